@@ -92,7 +92,7 @@ test.each([
       VALUES ('${tenantId}', 'server', '${keyId}', ${holder}, gen_random_uuid())`);
     const next = await client.query(
       `SELECT id FROM calls c WHERE tenant_id = $1 AND finished_at IS NULL AND status = 'queued'
-         AND (affinity IS NULL OR ${isNextOnInstance('$2')}) ORDER BY id LIMIT 8`,
+         AND (affinity IS NULL OR ${isNextOnInstance('$2', 'tenant_id = $1')}) ORDER BY id LIMIT 8`,
       [tenantId, randomUUID()],
     );
     const read = await client.query(

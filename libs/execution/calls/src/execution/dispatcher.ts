@@ -89,7 +89,7 @@ export class Dispatcher implements OnApplicationBootstrap {
         const { rows } = await this.database.allTenants.pool.query<{ id: string }>(
           `SELECT id FROM calls c
            WHERE tenant_id = $1 AND finished_at IS NULL AND status = 'queued' AND lane = $2 AND tier = ANY ($3)
-             AND id <> ALL ($4) AND ${KEY_IS_LIVE} AND (affinity IS NULL OR ${isNextOnInstance('$6')})
+             AND id <> ALL ($4) AND ${KEY_IS_LIVE} AND (affinity IS NULL OR ${isNextOnInstance('$6', 'tenant_id = $1')})
            ORDER BY id LIMIT $5`,
           [tenantId, lane, workerTiers, except, limit, workerId],
         );

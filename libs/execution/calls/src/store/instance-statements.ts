@@ -9,19 +9,23 @@ export const IS_BUSY = `EXISTS (
  * Whether the queued call `c` may start on `worker`, an SQL parameter: no other worker holds its instance,
  * and every call that is running there, or came earlier, may overlap with it.
  *
- * The search of the instance's calls comes last and ends at the first that is in the way. Only a call that may start
- * pays for all of it, or passing over a tenant's backlog would take quadratic time.
+ * The calls that match `scope`, which must take in all of that instance's, are judged together in one pass. A search
+ * for each call would take quadratic time over a backlog.
  */
-export const isNextOnInstance = (worker: string): string => {
-  const elsewhere = `SELECT FROM instances i
-    WHERE i.tenant_id = c.tenant_id AND i.affinity = c.affinity AND i.worker_id <> ${worker}`;
-  return `CASE WHEN EXISTS (${elsewhere} AND i.id IS NOT NULL AND EXISTS (
-    SELECT FROM workers w WHERE w.id = i.worker_id AND w.alive_until > now() AND w.offer -> 'tiers' ? c.tier))
-  THEN false ELSE NOT EXISTS (
-    SELECT FROM calls o WHERE o.tenant_id = c.tenant_id AND o.affinity = c.affinity AND o.finished_at IS NULL
-      AND (o.status = 'running' OR (o.status = 'queued' AND o.id < c.id))
-      AND ((o.overlap = c.overlap) IS NOT TRUE OR (o.status = 'running' AND EXISTS (${elsewhere})))) END`;
-};
+export const isNextOnInstance = (worker: string, scope: string): string => `c.id IN (
+  SELECT id FROM (
+    SELECT tenant_id, id, affinity, tier, bool_or(status = 'running') OVER ahead AS is_busy,
+      count(*) OVER ahead = 1
+        OR (bool_and(overlap IS NOT NULL) OVER ahead AND min(overlap) OVER ahead = max(overlap) OVER ahead) AS may_overlap
+    FROM calls WHERE ${scope} AND affinity IS NOT NULL AND finished_at IS NULL AND status IN ('running', 'queued')
+    WINDOW ahead AS (PARTITION BY tenant_id, affinity ORDER BY status = 'queued', id)) o
+  WHERE CASE WHEN may_overlap THEN NOT EXISTS (
+    SELECT FROM instances i WHERE i.tenant_id = o.tenant_id AND i.affinity = o.affinity AND i.worker_id <> ${worker}
+      AND (is_busy OR (i.id IS NOT NULL AND EXISTS (
+        SELECT FROM workers w WHERE w.id = i.worker_id AND w.alive_until > now() AND w.offer -> 'tiers' ? o.tier)))) END)`;
+
+const OF_CLAIMED_INSTANCES = `tenant_id = ANY ($1)
+  AND affinity = ANY (ARRAY(SELECT affinity FROM calls WHERE tenant_id = ANY ($1) AND id = ANY ($2)))`;
 
 /**
  * Claims calls together with their instances, for the worker `$4`. Gives a row for each queued call that has an
@@ -30,7 +34,7 @@ export const isNextOnInstance = (worker: string): string => {
  */
 export const CLAIM_ON_INSTANCES = `
 WITH waiting AS (
-  SELECT tenant_id, id, affinity, end_user, key_id, ${isNextOnInstance('$4')} AS is_next
+  SELECT tenant_id, id, affinity, end_user, key_id, ${isNextOnInstance('$4', OF_CLAIMED_INSTANCES)} AS is_next
   FROM calls c
   WHERE c.tenant_id = ANY ($1) AND c.id = ANY ($2) AND c.status = 'queued' AND c.affinity IS NOT NULL
     AND ${KEY_IS_LIVE}

@@ -15,14 +15,25 @@ interface Renewal {
 
 type Orphan = Ending['call'] & Pick<CallRow, 'status'>;
 
-const wakeParents = (filter: string): string => `
+/**
+ * Children are counted in one pass. Counting them for each parent takes quadratic time while Postgres's statistics
+ * show no unfinished calls, since it then reads all of a tenant's each time.
+ */
+function wakeParents(parents: string, children: string): string {
+  const unfinished = `coalesce(((
+    SELECT jsonb_object_agg(parent_id, count) FROM (
+      SELECT parent_id, count(*) FROM calls WHERE ${children} AND finished_at IS NULL GROUP BY parent_id) counts
+  ) ->> c.id::text)::int, 0)`;
+  return `
 UPDATE calls c SET status = 'queued', queued_at = now()
-WHERE ${filter} AND finished_at IS NULL AND status = 'running' AND lease_until IS NULL AND NOT cancel_requested
-  AND (
-    SELECT CASE WHEN c.awaited_children IS NULL THEN count(*) = 0 AND (c.resume_at IS NULL OR c.resume_at <= now())
-      ELSE count(*) < c.awaited_children OR c.resume_at <= now() END
-    FROM calls WHERE tenant_id = c.tenant_id AND parent_id = c.id AND finished_at IS NULL)
+WHERE ${parents} AND finished_at IS NULL AND status = 'running' AND lease_until IS NULL AND NOT cancel_requested
+  AND CASE WHEN awaited_children IS NULL THEN ${unfinished} = 0 AND (resume_at IS NULL OR resume_at <= now())
+    ELSE ${unfinished} < awaited_children OR resume_at <= now() END
 RETURNING tenant_id AS "tenantId", id, lane, tier`;
+}
+
+const WAKE_ONE = wakeParents('tenant_id = $1 AND id = $2', 'tenant_id = $1 AND parent_id = $2');
+export const WAKE_ALL = wakeParents('true', 'parent_id IS NOT NULL');
 
 const stopOrphans = (filter: string): string => `
 UPDATE calls c SET cancel_requested = true, cancelled_by = coalesce(cancelled_by,
@@ -93,12 +104,12 @@ export class RunningCallStore {
 
   /** Queues a parked parent if its wait is over. */
   wake({ tenantId, id }: CallKey): Promise<QueuedCall[]> {
-    return this.database.queryInTenant(tenantId, wakeParents('tenant_id = $1 AND id = $2'), [tenantId, id]);
+    return this.database.queryInTenant(tenantId, WAKE_ONE, [tenantId, id]);
   }
 
   /** Queues every parked parent whose wait is over. */
   async wakeAll(): Promise<QueuedCall[]> {
-    return (await this.database.allTenants.pool.query<QueuedCall>(wakeParents('true'))).rows;
+    return (await this.database.allTenants.pool.query<QueuedCall>(WAKE_ALL)).rows;
   }
 
   /** Returns whether the call was still running. */

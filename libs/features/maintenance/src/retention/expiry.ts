@@ -42,15 +42,19 @@ const UNUSED_VERSIONS = `
     AND NOT EXISTS (SELECT FROM skills WHERE tenant_id = v.tenant_id AND v.digest = ANY (history || digest))
     AND NOT EXISTS (SELECT FROM skill_sources WHERE tenant_id = v.tenant_id AND digest = v.digest)
     AND NOT EXISTS (SELECT FROM drafts WHERE tenant_id = v.tenant_id AND base_digest = v.digest AND status = 'pending')
-    AND NOT EXISTS (SELECT FROM calls WHERE finished_at IS NULL AND skill_owner = v.tenant_id AND skill_digest = v.digest)`;
+    AND (tenant_id, digest) NOT IN (
+      SELECT skill_owner, skill_digest FROM calls WHERE finished_at IS NULL AND (skill_owner, skill_digest) IS NOT NULL)`;
 
-/** A run that resumes reads its children again, and knows by their idempotency keys that it made them. */
-const HAS_UNFINISHED_PARENT = `EXISTS (
-  SELECT FROM calls parent
-  WHERE parent.tenant_id = calls.tenant_id AND parent.id = calls.parent_id AND parent.finished_at IS NULL)`;
+/**
+ * A run that resumes reads its children again, and knows by their idempotency keys that it made them. With `EXISTS`,
+ * Postgres may compare each call with every unfinished one.
+ */
+const HAS_UNFINISHED_PARENT = `coalesce((
+  SELECT finished_at IS NULL FROM calls parent WHERE parent.tenant_id = calls.tenant_id AND parent.id = calls.parent_id
+), false)`;
 
 // A call takes its artifacts and steps with it. The audit chain holds only digests of them, and stays.
-const EXPIRIES = {
+export const EXPIRIES = {
   calls: oldestFirst('calls', 'id', 'created_at', 'finished_at IS NOT NULL', HAS_UNFINISHED_PARENT),
   refusals: oldestFirst('refusals', 'id', 'created_at'),
   refusalCounts: deleteFrom(
