@@ -23,3 +23,17 @@ test('P5: a tenant generates four skills at once, with 100 waiting', async () =>
   reply.resolve({ text: 'No skill' });
   expect(new Set(await Promise.all(accepted))).toEqual(new Set(['generation_failed']));
 });
+
+test('a model that does not answer in time fails the generation, and says so', async () => {
+  const timeout = jest
+    .spyOn(AbortSignal, 'timeout')
+    .mockReturnValue(AbortSignal.abort(new DOMException('Timed out.', 'TimeoutError')));
+  const unused: any = {};
+  const models: any = { complete: (_: string, { signal }: any) => Promise.reject(signal.reason) };
+  const generator = new SkillGenerator({ generationAttempts: 1 } as any, unused, unused, models, unused);
+  const generated = generator.generate({ tenantId: 'slow', actor: 'key' }, { capability: 'Tides' });
+  await expect(generated.finally(() => timeout.mockRestore())).rejects.toMatchObject({
+    code: 'model_failed',
+    message: 'The model did not answer within 180 s.',
+  });
+});

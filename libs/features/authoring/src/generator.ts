@@ -83,11 +83,7 @@ export class SkillGenerator {
     const attempts: TestReport[] = [];
     let best: { version: NewVersion; tests: TestReport } | undefined;
     while (attempts.length < this.config.generationAttempts && !best?.tests.passed) {
-      const { text } = await this.models.complete(tenantId, {
-        instructions: INSTRUCTIONS,
-        messages,
-        signal: AbortSignal.timeout(TURN_TIMEOUT_MS),
-      });
+      const text = await this.ask(tenantId, messages);
       const { version, tests } = await this.check(tenantId, text);
       if (version) best = { version, tests };
       const output = tests.output.slice(-MAX_FEEDBACK_CHARS);
@@ -109,6 +105,16 @@ export class SkillGenerator {
       files,
       evidence: { capability, service, tests: best.tests, attempts },
     });
+  }
+
+  private async ask(tenantId: string, messages: Prompt['messages']): Promise<string> {
+    const signal = AbortSignal.timeout(TURN_TIMEOUT_MS);
+    try {
+      return (await this.models.complete(tenantId, { instructions: INSTRUCTIONS, messages, signal })).text;
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      throw new Problem('model_failed', `The model did not answer within ${TURN_TIMEOUT_MS / 1000} s.`);
+    }
   }
 
   private async check(tenantId: string, reply: string): Promise<{ version?: NewVersion; tests: TestReport }> {
