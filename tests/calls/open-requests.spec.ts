@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { beforeAll, expect, test } from '@jest/globals';
+import pg from 'pg';
 import type { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
@@ -156,4 +157,27 @@ test('a page of large events ends early, and streams still get them all, live or
     [1, 2, 3],
     [4, 5, 6],
   ]);
+});
+
+test('P8: an install whose key is revoked meanwhile does not become current', async () => {
+  const owner = await stack.tenant();
+  const key = await owner.withKey({ role: 'admin' });
+  const lock = new pg.Client(stack.env.SKILLYARD_DATABASE_URL);
+  await lock.connect();
+  // The lock holds the install back where it stores the version.
+  await lock.query('BEGIN');
+  const { rows } = await lock.query('SELECT pg_backend_pid() AS pid FROM tenants WHERE id = $1 FOR UPDATE', [
+    owner.tenantId,
+  ]);
+  const files = { 'SKILL.md': '---\nname: late\ndescription: Comes late.\n---\nText.' };
+  const install = key.send('POST', '/v1/skills', { files });
+  try {
+    const waiters = `SELECT FROM pg_stat_activity WHERE $1 = ANY (pg_blocking_pids(pid)) AND query LIKE '%skill%'`;
+    await until(async () => (await stack.sql(waiters, [rows[0].pid])).length);
+    await owner.ok('DELETE', `/v1/keys/${key.keyId}`);
+  } finally {
+    await lock.end();
+  }
+  expect(await install).toMatchObject({ status: 401, body: { code: 'unauthenticated' } });
+  expect((await owner.send('GET', '/v1/skills/late')).status).toBe(404);
 });

@@ -22,7 +22,15 @@ import { InspectionServer } from './inspection-server.js';
 
 /** Installing, inspecting and listing skills, from any process. */
 @Module({
-  imports: [StorageModule, CallsModule, CatalogModule, ModelsModule, PolicyModule, VaultModule],
+  imports: [
+    StorageModule,
+    CallsModule,
+    CatalogModule,
+    IdentityModule,
+    ModelsModule,
+    PolicyModule,
+    VaultModule,
+  ],
   providers: [
     Drafts,
     DraftSteps,

@@ -19,6 +19,7 @@ import {
 } from '#shared/contracts';
 import { checkHostPatterns } from '#platform/egress';
 import { mapPaced, runPaced } from '#platform/process';
+import { Keys } from '#security/identity';
 import { DraftSteps } from './draft-steps.js';
 import { EnvironmentKeys } from './environment-keys.js';
 import { Inspector } from './inspector.js';
@@ -66,16 +67,17 @@ export class Installer {
     private readonly inspector: Inspector,
     private readonly environmentKeys: EnvironmentKeys,
     private readonly steps: DraftSteps,
+    private readonly keys: Keys,
   ) {}
 
   /** The operator's skills are shared by all tenants. */
   async install(principal: Principal, bundle: Bundle, preparation?: PrepareOptions): Promise<InstallResult> {
     const author = toAuthor(principal);
     const version = await this.prepare(author, bundle, preparation);
-    return {
-      ...(await this.summarize(author.tenantId, version)),
-      ...(await this.activate(author, version.digest)),
-    };
+    const summary = await this.summarize(author.tenantId, version);
+    // Preparing may take minutes, in which the key may have been revoked.
+    if (principal.role !== 'operator') await this.keys.getCurrent(principal.tenantId, principal.keyId);
+    return { ...summary, ...(await this.activate(author, version.digest)) };
   }
 
   /** `summarizeSkill`, with warnings of steps that would fail now and of hosts that match nothing. */
