@@ -393,6 +393,27 @@ class Days(BaseSkill):
       hosts: [api.host],
     });
     expect((await admin.call('wasm:forward', { url: api.url })).data).toMatchObject({ method: 'POST' });
+    const moved = await startUpstream(({ url }, response) =>
+      response.writeHead(Number(url.slice(1)), { location: api.url }).end('Moved'),
+    );
+    for (const [status, method, body, arrived] of [
+      [303, 'DELETE', undefined, { method: 'GET', body: '' }],
+      [303, 'PUT', 'a', { method: 'GET', body: '' }],
+      [302, 'POST', undefined, { method: 'GET', body: '' }],
+      [302, 'PUT', 'a', { method: 'PUT', body: 'a' }],
+      [301, 'POST', 'a', { method: 'POST', body: 'a' }],
+      [307, 'POST', 'a', { method: 'POST', body: 'a' }],
+    ] as const) {
+      const headers = { tag: 'a', authorization: 'b', cookie: 'c' };
+      const { data } = await admin.call('wasm:request', {
+        url: `${moved.url}/${status}`,
+        method,
+        headers,
+        body,
+      });
+      expect(data).toEqual({ ...arrived, tag: 'a' });
+      expect(Object.keys(api.requests.at(-1)!.headers).join()).not.toMatch(/authorization|cookie/);
+    }
     const ids = await startUpstream((_, response) => response.end('{"id": 1234567890123456789, "n": 1}'));
     expect((await admin.call('wasm:request', { url: ids.url })).data).toEqual({
       id: '1234567890123456789',

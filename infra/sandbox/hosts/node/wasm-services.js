@@ -6,32 +6,17 @@ import { dirname, join } from 'node:path';
 
 const MAX_REPLY_BYTES = 8 * 1024 * 1024;
 const STATUS_DIGITS = 3;
-const CURL = ['--silent', '--show-error', '--location', '--globoff', '--proto', '=http,https'];
+const MAX_REDIRECTS = 50;
+const CURL = ['--silent', '--show-error', '--globoff', '--proto', '=http,https'];
 
-/**
- * After a redirect curl repeats a method that `--request` names, and drops the body unless told to keep it.
- * @param {string} verb
- * @param {boolean} hasBody
- */
-function toMethodOptions(verb, hasBody) {
-  if (verb === 'HEAD') return ['--head'];
-  return verb === 'POST' && hasBody ? ['--post301'] : ['--request', verb, '--post301', '--post302'];
-}
-
-/**
- * @param {{ url: string, method?: string, headers?: Record<string, string>, body?: string | Uint8Array }} request
- * @returns {{ status: number, body: Buffer }}
- */
-export function send({ url, method, headers: given, body }) {
-  const headers = new Headers(given);
-  if (body !== undefined && !headers.has('content-type')) headers.set('content-type', 'application/json');
-  const verb = method?.toUpperCase() ?? (body === undefined ? 'GET' : 'POST');
+/** @param {{ url: URL, verb: string, headers: Headers, body?: string | Uint8Array }} request */
+function sendOnce({ url, verb, headers, body }) {
   const args = [
     ...CURL,
-    ...toMethodOptions(verb, body !== undefined),
+    ...(verb === 'HEAD' ? ['--head'] : ['--request', verb]),
     ...[...headers].flatMap(([name, value]) => ['--header', `${name}: ${value}`]),
     ...(body === undefined ? [] : ['--data-binary', '@-']),
-    ...['--write-out', '%{http_code}', '--url', new URL(url).href],
+    ...['--write-out', '%{http_code}%{stderr}%{redirect_url}', '--url', url.href],
   ];
   const { status, stdout, stderr, error } = spawnSync('curl', args, {
     input: body,
@@ -39,7 +24,34 @@ export function send({ url, method, headers: given, body }) {
   });
   if (error?.code === 'ENOBUFS') throw new Error(`The reply is over ${MAX_REPLY_BYTES} bytes.`);
   if (status !== 0) throw error ?? new Error(String(stderr).trim());
-  return { status: Number(stdout.subarray(-STATUS_DIGITS)), body: stdout.subarray(0, -STATUS_DIGITS) };
+  return {
+    status: Number(stdout.subarray(-STATUS_DIGITS)),
+    body: stdout.subarray(0, -STATUS_DIGITS),
+    location: String(stderr),
+  };
+}
+
+/**
+ * Follows redirects itself, since curl would repeat a DELETE or a PUT at the address that a 303 names.
+ * @param {{ url: string, method?: string, headers?: Record<string, string>, body?: string | Uint8Array }} request
+ * @returns {{ status: number, body: Buffer }}
+ */
+export function send({ url, method, headers: given, body }) {
+  const headers = new Headers(given);
+  if (body !== undefined && !headers.has('content-type')) headers.set('content-type', 'application/json');
+  const verb = method?.toUpperCase() ?? (body === undefined ? 'GET' : 'POST');
+  const request = { url: new URL(url), verb, headers, body };
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    const { location, ...reply } = sendOnce(request);
+    if (!location) return reply;
+    const next = new URL(location);
+    if (next.origin !== request.url.origin)
+      for (const name of ['authorization', 'cookie']) headers.delete(name);
+    request.url = next;
+    if (reply.status === 303 ? request.verb !== 'HEAD' : reply.status === 302 && request.verb === 'POST')
+      Object.assign(request, { verb: 'GET', body: undefined });
+  }
+  throw new Error(`The request was redirected more than ${MAX_REDIRECTS} times.`);
 }
 
 /** A skill's values, a file each in its caller's workspace. */
