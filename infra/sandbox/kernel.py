@@ -8,6 +8,7 @@ import shutil
 import signal
 import site
 import sys
+import traceback
 from types import FrameType
 from typing import Any
 
@@ -19,11 +20,13 @@ from traitlets.config import Config
 Json = Any  # Whatever JSON can hold.
 
 FIGURES = "/tmp/.figures"
-IMAGE_TYPES = {"image/png": "png", "image/jpeg": "jpg", "image/svg+xml": "svg"}
+IMAGE_TYPES = {"image/png": "png", "image/jpeg": "jpg", "image/gif": "gif", "image/svg+xml": "svg"}
 MAX_ERROR_CHARS = 2000
 
 # A cell's images with their extensions. A figure that is also the last expression is kept once.
 images: dict[bytes, str] = {}
+# IPython only prints some errors, such as those of `%run` and of drawing a figure.
+shown_errors: list[BaseException] = []
 is_running = False
 
 
@@ -59,6 +62,13 @@ class LastExpression(DisplayHook):
         show(format_dict)
 
 
+def is_from_rich_form(error: BaseException) -> bool:
+    """If `_repr_html_` or the like fails, the value is still shown as text."""
+    return any(
+        frame.f_code.co_name.startswith("_repr_") for frame, _ in traceback.walk_tb(error.__traceback__)
+    )
+
+
 class Shell(InteractiveShell):
     def enable_gui(self, gui: Json = None) -> None:
         pass
@@ -67,7 +77,10 @@ class Shell(InteractiveShell):
         raise SystemExit
 
     def showtraceback(self, *args: Json, **options: Json) -> None:
-        if not isinstance(sys.exception(), SystemExit):
+        error = sys.exception()
+        if error is not None and not is_from_rich_form(error):
+            shown_errors.append(error)
+        if not isinstance(error, SystemExit):
             super().showtraceback(*args, **options)
 
     def _showtraceback(self, etype: Json, evalue: Json, stb: Json) -> None:
@@ -123,13 +136,14 @@ def run(shell: InteractiveShell, code: str, env: dict[str, str]) -> Json:
         is_running = True
         result = shell.run_cell(code, store_history=True)  # type: ignore[no-untyped-call]
         is_running = False
-        error = result.error_before_exec or result.error_in_exec
+        error = result.error_before_exec or result.error_in_exec or next(iter(shown_errors), None)
     except KeyboardInterrupt as interrupt:
         is_running = False
         error = interrupt
     for name in env:
         os.environ.pop(name, None)
     # The traceback would keep the failed cell's variables in memory.
+    shown_errors.clear()
     sys.last_traceback = sys.last_value = sys.last_exc = shell.last_execution_result = None  # type: ignore[assignment]
     return {"error": describe(error), "figures": save_images()}
 

@@ -31,6 +31,19 @@ underEachDriver((stack) => {
     expect(failed.error).toEqual({ code: 'exception', message: 'ZeroDivisionError: division by zero' });
     expect(failed.data.stderr).toMatch(/Traceback[^]*1 \/ 0/);
     expect((await cell('kept')).output).toBe('1\n');
+    expect((await cell('!exit 3\n_exit_code')).output).toBe('3\n');
+
+    for (const [script, cause] of [
+      ['1 / 0', 'ZeroDivisionError'],
+      ['raise SystemExit(3)', 'SystemExit: 3'],
+    ])
+      expect(
+        (await cell(`open("/tmp/a.py", "w").write("${script}")\n%run /tmp/a.py`)).error.message,
+      ).toContain(cause);
+    const unusedForm = 'class A:\n  def _repr_html_(self): 1 / 0\n  def __repr__(self): return "a"\nA()';
+    expect(await cell(unusedForm)).toMatchObject({ status: 'succeeded', data: { stdout: 'a\n' } });
+    const gif = await cell('from IPython.display import Image\nImage(b"GIF89a", format="gif")');
+    expect(gif.artifacts).toMatchObject([{ contentType: 'image/gif' }]);
 
     const client = await modernClient(admin);
     const { content } = await client.callTool({
@@ -38,6 +51,7 @@ underEachDriver((stack) => {
       arguments: { kernel: 'main', code: 'frame.plot.bar().figure' },
     });
     expect(content.filter(({ type }: any) => type === 'image')).toMatchObject([{ mimeType: 'image/png' }]);
+    expect((await cell('frame.plot(title="$a^^$");')).error.message).toContain('ValueError');
     expect((await cell('1 + 1')).artifacts).toEqual([]);
   });
 
