@@ -40,6 +40,9 @@ const startSite = () =>
       return response.end(`<form action=/news><input name=city><input name=zip required><button>Go</button></form>
         <textarea></textarea> <p contenteditable>Edit</p> <input id=code oninput="location = '/news'">
         <a href=/file>Export</a> <a onclick="fetch('/broken', { method: 'POST' })">Save</a>`);
+    if (url === '/cut') return void response.write('<p>Half'.padEnd(2000), () => response.socket!.end());
+    if (url === '/map')
+      return response.end('<svg><a href=news><text>News</text></a></svg><a href=/cut>Cut</a>');
     if (url === '/news') return response.end('Fresh news');
     if (url === '/home' && headers.cookie === `id=${TOKEN}`) {
       return response.end(`<title>Home</title><h1>Welcome, Ann</h1><a href="/help">Help</a><p style="height: 5000px">
@@ -179,6 +182,14 @@ describeDocker('in Docker, with two workers', () => {
         totalLinks: 201,
         truncatedFields: ['links'],
       });
+      expect((await act(api, 'get_links', { url: `${site.url}/map` })).data.links[0].url).toBe(
+        `${site.url}/news`,
+      );
+      expect((await attempt(api, 'click', { text: 'Cut' })).error.message).toContain('did not arrive whole');
+      expect((await attempt(api, 'navigate', { url: `${site.url}/cut` })).error.message).toContain(
+        'did not arrive whole',
+      );
+      await act(api, 'navigate', { url });
     },
     BUILD_MS,
   );
@@ -242,6 +253,13 @@ describeDocker('in Docker, with two workers', () => {
         expect.stringContaining('may have rounded'),
         expect.stringContaining('its Set'),
       ]);
+      for (const [expression, value] of [
+        [`await fetch('/news').then((r) => r.text());`, 'Fresh news'],
+        ['{ a: 1 }', { a: 1 }],
+        ['() => 2', 2],
+        ['async function () { return 3 }', 3],
+      ])
+        expect((await act(api, 'execute_js', { script: expression })).data.value).toEqual(value);
       const whole = await act(api, 'execute_js', { script: 'return [new Date(0), {}, 2 ** 53 - 1]' });
       expect(whole.data.value).toEqual(['1970-01-01T00:00:00.000Z', {}, 2 ** 53 - 1]);
       expect(whole.data.notes).toBeUndefined();

@@ -12,19 +12,29 @@ async function readText(page, { selector, offset = 0 } = {}) {
   return { text: whole.slice(offset, offset + MAX_TEXT_CHARS), totalChars: whole.length };
 }
 
-/** A script may be an expression, or the body of a function. */
-function asExpression(script) {
+const trimScript = (script) => script.trim().replace(/;$/, '');
+
+function isValid(source) {
   try {
-    new Script(script);
-    return script;
+    return Boolean(new Script(source));
   } catch {
-    return `(async () => {${script}\n})()`;
+    return false;
   }
 }
 
+/** A script may be an expression, or the body of a function. */
+function asExpression(script) {
+  const expression = `(async () => (${trimScript(script)}\n))()`;
+  // As statements, `{ a: 1 }` would be a block with a label.
+  const readings = script.trimStart().startsWith('{') ? [expression, script] : [script, expression];
+  return readings.find(isValid) ?? `(async () => {${script}\n})()`;
+}
+
 /** Runs in the page, since Playwright turns a Set or the like into `{}` on its way out. */
-async function runScript(source) {
-  const value = await globalThis.eval(source);
+async function runScript({ source, text }) {
+  let value = await globalThis.eval(source);
+  // A script that is only a function is meant to be called, as in Playwright.
+  if (typeof value === 'function' && String(value) === text) value = await value();
   const notes = new Set();
   const parts = new Set([value]);
   for (const part of parts) {
@@ -85,7 +95,12 @@ export const ACTIONS = {
       .locator(selector || 'body')
       .locator('a[href], :scope[href]')
       .evaluateAll((anchors) =>
-        anchors.map((a) => ({ text: a.textContent.replace(/\s+/g, ' ').trim(), url: String(a.href) })),
+        anchors.map((a) => {
+          // In SVG, `href` is an object. A page's own script may have replaced `URL`.
+          const link = a.ownerDocument.createElementNS('http://www.w3.org/1999/xhtml', 'a');
+          link.href = typeof a.href === 'string' ? a.href : a.getAttribute('href');
+          return { text: a.textContent.replace(/\s+/g, ' ').trim(), url: link.href };
+        }),
       );
     return { links: links.slice(0, MAX_LINKS), totalLinks: links.length };
   },
@@ -105,5 +120,6 @@ export const ACTIONS = {
     return { value };
   },
 
-  execute_js: (page, { script }) => page.evaluate(runScript, asExpression(script)),
+  execute_js: (page, { script }) =>
+    page.evaluate(runScript, { source: asExpression(script), text: trimScript(script) }),
 };

@@ -110,7 +110,8 @@ async function settle() {
   do await sleep(QUIET_MS);
   while (live.pending.size > 0 && Date.now() < deadline);
   live.pending.clear();
-  await (await currentPage()).waitForLoadState('domcontentloaded');
+  const page = await currentPage();
+  await waitUnlessCut(page, page.waitForLoadState('domcontentloaded'));
 }
 
 /** A navigation that is aborted, as by a download or a 204, leaves the page as it was. */
@@ -125,10 +126,21 @@ function isOfPage(request, page) {
   }
 }
 
+const findNavigation = (page) => live.navigations.findLast((one) => isOfPage(one, page) && !isAborted(one));
+
+/** An error status with no body is also a failure to Chromium. */
+const isCut = (request) => request?.failure() && request.existingResponse()?.status() < 400;
+
+/** Chromium never finishes loading a page whose reply was cut. */
+async function waitUnlessCut(page, loading) {
+  const loaded = loading.then(() => true);
+  while (!(await Promise.race([loaded, sleep(QUIET_MS)]))) if (isCut(findNavigation(page))) return;
+}
+
 /** The status of the page's last navigation since the last check, if any. Throws if no site answered it. */
 async function checkNavigation() {
-  const page = await currentPage();
-  const request = live.navigations.splice(0).findLast((one) => isOfPage(one, page) && !isAborted(one));
+  const request = findNavigation(await currentPage());
+  live.navigations.length = 0;
   if (!request) return undefined;
   if (!request.existingResponse() && !request.failure()) {
     await Promise.race([request.response(), sleep(NAVIGATION_MS, null, { ref: false })]);
@@ -139,12 +151,15 @@ async function checkNavigation() {
   const response = request.existingResponse();
   if (!response)
     throw new Error(`${request.failure()?.errorText ?? 'No answer in time'} at ${request.url()}`);
+  if (isCut(request))
+    throw new Error(`The page did not arrive whole: ${request.failure().errorText} at ${request.url()}`);
   if (response.headers()['skillyard-error']) throw new Error((await response.text()).trim());
   return response.status();
 }
 
 async function visit(url) {
-  await (await currentPage()).goto(url, { waitUntil: 'domcontentloaded' });
+  const page = await currentPage();
+  await waitUnlessCut(page, page.goto(url, { waitUntil: 'domcontentloaded' }));
   await settle();
   return checkNavigation();
 }
