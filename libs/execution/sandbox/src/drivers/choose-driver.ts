@@ -21,9 +21,12 @@ const IGNORED_SETTINGS: Record<Driver['name'], (keyof Settings)[]> = {
 
 /** Warnings for the settings that were changed from their defaults, and that this driver does not read. */
 export function checkDriverSettings(config: Settings, driver: Driver['name']): string[] {
-  return IGNORED_SETTINGS[driver]
+  const warnings = IGNORED_SETTINGS[driver]
     .filter((name) => !isDeepStrictEqual(config[name], settingsSchema.shape[name].parse(undefined)))
     .map((name) => `${variableName(name)} has no effect on sandboxes, since their driver is ${driver}.`);
+  if (driver === 'docker' && config.chromium && !config.browserImage)
+    warnings.push('SKILLYARD_CHROMIUM has no effect under Docker without SKILLYARD_BROWSER_IMAGE.');
+  return warnings;
 }
 
 /** Holds the name of the remembered driver. */
