@@ -1,6 +1,8 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import type { Api } from '../support/api.js';
+import { revokeWhileStoring } from '../support/revocation.js';
 import { Stack } from '../support/stack.js';
+import { until } from '../support/until.js';
 
 const stack = Stack.shared();
 beforeAll(() => stack.waitForSandboxStatus(), 900_000);
@@ -101,3 +103,16 @@ test("it leaves built-ins, existing skills and other tenants' alone, and a user'
     'invalid_arguments',
   ]);
 }, 120_000);
+
+test('P8: a draft whose approver is revoked meanwhile stays in the queue', async () => {
+  const owner = await stack.tenant();
+  for (const expression of ['1 + 1', '2 * 5', '9 - 2']) {
+    const { data } = await owner.call('calculate', { expression }, { session: expression });
+    await owner.call('echo', { message: `Total: ${data.value}` }, { session: expression });
+  }
+  const { id, name } = await until(async () => (await owner.get('/v1/drafts')).items[0]);
+  const { body } = await revokeWhileStoring(stack, owner, '/api/skills/approve', { skill_id: id });
+  expect(body).toMatchObject({ registered: false, error: expect.stringContaining('revoked') });
+  expect((await owner.send('GET', `/v1/skills/${name}`)).status).toBe(404);
+  expect((await owner.get('/v1/drafts')).items).toMatchObject([{ id }]);
+});

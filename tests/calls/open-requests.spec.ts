@@ -1,10 +1,11 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { beforeAll, expect, test } from '@jest/globals';
-import pg from 'pg';
 import type { Api } from '../support/api.js';
+import { revokeWhileStoring } from '../support/revocation.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
+import { startUpstream } from '../support/upstream.js';
 
 const stack = Stack.shared();
 const STREAM = { accept: 'text/event-stream' };
@@ -161,23 +162,34 @@ test('a page of large events ends early, and streams still get them all, live or
 
 test('P8: an install whose key is revoked meanwhile does not become current', async () => {
   const owner = await stack.tenant();
-  const key = await owner.withKey({ role: 'admin' });
-  const lock = new pg.Client(stack.env.SKILLYARD_DATABASE_URL);
-  await lock.connect();
-  // The lock holds the install back where it stores the version.
-  await lock.query('BEGIN');
-  const { rows } = await lock.query('SELECT pg_backend_pid() AS pid FROM tenants WHERE id = $1 FOR UPDATE', [
-    owner.tenantId,
-  ]);
   const files = { 'SKILL.md': '---\nname: late\ndescription: Comes late.\n---\nText.' };
-  const install = key.send('POST', '/v1/skills', { files });
-  try {
-    const waiters = `SELECT FROM pg_stat_activity WHERE $1 = ANY (pg_blocking_pids(pid)) AND query LIKE '%skill%'`;
-    await until(async () => (await stack.sql(waiters, [rows[0].pid])).length);
-    await owner.ok('DELETE', `/v1/keys/${key.keyId}`);
-  } finally {
-    await lock.end();
-  }
-  expect(await install).toMatchObject({ status: 401, body: { code: 'unauthenticated' } });
+  expect(await revokeWhileStoring(stack, owner, '/v1/skills', { files })).toMatchObject({
+    status: 401,
+    body: { code: 'unauthenticated' },
+  });
+  expect((await owner.send('GET', '/v1/skills/late')).status).toBe(404);
+});
+
+test('P8: an import whose key is revoked meanwhile installs nothing', async () => {
+  const owner = await stack.tenant();
+  const key = await owner.withKey({ role: 'admin' });
+  const results: Record<string, object> = {
+    initialize: {
+      protocolVersion: '2025-11-25',
+      capabilities: { tools: {} },
+      serverInfo: { name: 's', version: '1' },
+    },
+    'tools/list': { tools: [{ name: 'ask', inputSchema: { type: 'object' } }] },
+  };
+  const { url } = await startUpstream(async ({ body }, response) => {
+    const { id, method } = JSON.parse(body || '{}');
+    if (method === 'tools/list') await owner.ok('DELETE', `/v1/keys/${key.keyId}`);
+    if (id === undefined) return response.writeHead(202).end();
+    const answer = results[method] ? { result: results[method] } : { error: { code: -32601, message: 'No' } };
+    return { jsonrpc: '2.0', id, ...answer };
+  });
+  const config = { mcpServers: { late: { url } } };
+  const { body } = await key.send('POST', '/v1/connectors/import', { config });
+  expect(body.items).toMatchObject([{ status: 'failed', error: expect.stringContaining('revoked') }]);
   expect((await owner.send('GET', '/v1/skills/late')).status).toBe(404);
 });

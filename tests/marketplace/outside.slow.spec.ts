@@ -10,6 +10,7 @@ const listings = new Map<string, any>();
 const archives = new Map<string, Uint8Array>();
 let stack: Stack;
 let storage: Upstream;
+let beforeDownload: (() => Promise<unknown>) | undefined;
 
 async function list(name: string, overrides: object = {}) {
   const archive = await packFiles(
@@ -31,7 +32,10 @@ async function list(name: string, overrides: object = {}) {
 }
 
 beforeAll(async () => {
-  storage = await startUpstream(({ url }, response) => response.end(archives.get(url.slice(1))));
+  storage = await startUpstream(async ({ url }, response) => {
+    await beforeDownload?.();
+    return response.end(archives.get(url.slice(1)));
+  });
   const registry = await startUpstream(({ url, headers }, response) => {
     if (headers.authorization !== 'Bearer registry-token') return response.writeHead(401).end();
     if (url.includes('q=garbled')) return response.end('<html>');
@@ -128,4 +132,16 @@ test('a preview says that it is one, and a version that is no longer listed is w
   expect((await admin.get('/v1/events?type=skill.withdrawn')).items).toMatchObject([
     { data: { name: 'gone', version: '1.0.0', publisher: 'acme' } },
   ]);
+});
+
+test('P8: an install whose key is revoked during its download does not become current', async () => {
+  const owner = await stack.tenant();
+  const key = await owner.withKey({ role: 'admin' });
+  await list('late');
+  const { install_token } = (await preview(key, 'late')).body;
+  beforeDownload = () => owner.ok('DELETE', `/v1/keys/${key.keyId}`);
+  const reply = await key.send('POST', '/api/marketplace/install', { id: 'late', install_token });
+  beforeDownload = undefined;
+  expect(reply).toMatchObject({ status: 401 });
+  expect(await owner.get('/api/marketplace/installed')).toEqual({ skills: [] });
 });

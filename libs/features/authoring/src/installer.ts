@@ -10,6 +10,7 @@ import {
 } from '#execution/catalog';
 import {
   actorName,
+  findActorKey,
   publicName,
   type Bundle,
   type InstallEffects,
@@ -75,8 +76,6 @@ export class Installer {
     const author = toAuthor(principal);
     const version = await this.prepare(author, bundle, preparation);
     const summary = await this.summarize(author.tenantId, version);
-    // Preparing may take minutes, in which the key may have been revoked.
-    if (principal.role !== 'operator') await this.keys.getCurrent(principal.tenantId, principal.keyId);
     return { ...summary, ...(await this.activate(author, version.digest)) };
   }
 
@@ -127,6 +126,9 @@ export class Installer {
 
   /** The second half of an install: makes the version current. */
   async activate(author: Author, digest: string, activation?: Activation): Promise<InstallEffects> {
+    // Preparing may take minutes, in which the key may have been revoked.
+    const keyId = findActorKey(author.actor);
+    if (keyId) await this.keys.getCurrent(author.tenantId, keyId);
     const before = await this.store.activate(author, digest, activation);
     await this.environmentKeys.adopt();
     if (!before) return { replaced: null, enabled: true };
