@@ -112,6 +112,13 @@ const LOCAL_FOLDERS =
 
 const MAX_FILLED_MIB = 4;
 
+/** Where a text stands in its entry. `own` holds the entry's variables that it may name. */
+interface Place {
+  own?: Record<string, string>;
+  isHeader?: boolean;
+  isAddress?: boolean;
+}
+
 /** Fills in placeholders, and keeps track of which were wanted. */
 export class Variables {
   readonly used = new Set<string>();
@@ -129,10 +136,11 @@ export class Variables {
     const keptOutside = new Set<string>();
     const fill = (
       text: string,
-      { own = {}, isHeader = false }: { own?: Record<string, string>; isHeader?: boolean } = {},
+      { own = {}, isHeader = false, isAddress = /^https?:\/\//i.test(text) }: Place = {},
     ): string =>
       text.replaceAll(PLACEHOLDER, (whole, name: string, fallback: string | undefined) => {
-        if (LOCAL_FOLDERS.test(name)) return '~';
+        // A sandbox has no such folder, so its plan refuses `~`. A remote server is sent the folder's name as text.
+        if (LOCAL_FOLDERS.test(name) && !isHeader && !isAddress) return '~';
         if (!Object.hasOwn(own, name)) this.used.add(name);
         const given = [own, this.values].find((values) => Object.hasOwn(values, name))?.[name];
         if ((given ?? fallback) === undefined) missing.add(name);
@@ -155,7 +163,7 @@ export class Variables {
       args: entry.args.map((argument, index) =>
         fill(argument, { own: env, isHeader: entry.args[index - 1] === '--header' }),
       ),
-      url: url && fill(url),
+      url: url && fill(url, { isAddress: true }),
       headers: fillAll(entry.headers, true),
     };
     if (missing.size === 0) return filled;

@@ -191,10 +191,25 @@ test.each([
   [{ command: 'npx', args: ['-y', 'github:a/b'] }, 'not from a registry'],
   [{ command: 'uvx', args: ['--from', 'a\n--index-url x', 'a'] }, 'not from a registry'],
   [{ url: 'https://a.example', headers: { 'X-Key': '${env:KEY}' } }, 'needs a value for KEY'],
+  [{ url: 'https://a.example/mcp?root=${workspaceFolder}' }, 'needs a value for workspaceFolder'],
+  [{ url: 'https://a.example', headers: { 'X-Root': '${userHome}/a' } }, 'needs a value for userHome'],
+  [
+    { command: 'npx', args: ['mcp-remote', 'https://a.example', '--header', 'X-Root:${workspaceFolder}'] },
+    'needs a value for workspaceFolder',
+  ],
+  [{ command: 'npx', args: ['mcp-remote', 'https://a.example/?in=${PWD}'] }, 'needs a value for PWD'],
   [{ command: 'npx', args: 'a' }, 'args: '],
   [{}, 'neither'],
 ])('%j fails with the way forward', (entry, message) => {
   expect(one(entry).error).toContain(message);
+});
+
+test("a remote server is sent the value given for a folder's placeholder", () => {
+  const entry = { url: 'https://a.example/mcp?in=${PWD}', headers: { 'X-Root': '${workspaceFolder}' } };
+  expect(one(entry, { PWD: '/a', workspaceFolder: '/b' }).settings).toMatchObject({
+    mcp: { url: 'https://a.example/mcp?in=/a' },
+    headers: { 'X-Root': '/b' },
+  });
 });
 
 test.each([{ command: { toString: 1 } }, { command: 'npx', args: [{ toString: 1 }] }])(
