@@ -70,6 +70,13 @@ describeInChromium('reviewing in the console', () => {
     ]);
   });
 
+  test("the account menu spells out the hidden characters of a key's name", async () => {
+    const admin = await stack.tenant();
+    const page = await signedIn(await admin.withKey({ role: 'reviewer', name: 'ada\u202e' }), 'approvals');
+    await page.getByRole('banner').locator('[aria-haspopup=menu]').click();
+    expect(await page.getByRole('menu').textContent()).toContain('Key “ada⟨U+202E⟩”');
+  });
+
   test('on a phone, a rehearsal shows as under way, then as a summary, and the buttons stay put', async () => {
     const admin = await stack.tenant();
     const setUp = await admin.call('shell', {

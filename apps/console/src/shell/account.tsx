@@ -11,6 +11,7 @@ import type { ReactNode } from 'react';
 import { useMutationWithNotice } from '../api/changes';
 import { useIdentity } from '../session/identity';
 import { signOut } from '../session/session';
+import { Revealed } from '../ui/hidden-characters';
 
 export function Account(): ReactNode {
   const { tenant, name, role, roles, person } = useIdentity();
@@ -39,7 +40,7 @@ export function Account(): ReactNode {
         </Menu.Target>
         <Menu.Dropdown>
           <Menu.Label style={{ overflowWrap: 'anywhere' }}>
-            {person ? name : `Key “${name}”`}, role {roles.join(' and ')}
+            <Revealed>{person ? name : `Key “${name}”`}</Revealed>, role {roles.join(' and ')}
           </Menu.Label>
           <Menu.Item component="a" href="/docs" leftSection={<BookOpen />}>
             API reference
