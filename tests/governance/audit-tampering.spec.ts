@@ -181,6 +181,14 @@ test.each([
   },
 );
 
+test('P4: an edit with a matching hash of its own is not blamed on the next entry alone', async () => {
+  const { admin, sql } = await newChain();
+  const [, , before, entry] = (await admin.get('/v1/audit')).items.reverse();
+  const hash = entryHash(before.hash, { ...entry, actor: 'x' });
+  await sql(`UPDATE audit_entries SET actor = 'x', hash = $2 WHERE tenant_id = $1 AND seq = 4`, hash);
+  expect((await admin.get('/v1/audit/verify')).error).toMatch(/^Entry 5 .* from entry 4 on/);
+});
+
 test('P4: a stored checkpoint that the key did not sign is not handed out', async () => {
   const { admin, sql } = await newChain();
   await sql(`UPDATE audit_checkpoints SET hash = repeat('1', 64) WHERE tenant_id = $1 AND seq = $2`, LENGTH);

@@ -11,13 +11,23 @@ export interface TrustAnchors {
 const RECENT_HASHES = 100;
 
 /** Explains why an entry does not follow its predecessor. `recent` holds the preceding hashes, oldest first. */
-function explainMismatch(entry: AuditEntry, recent: string[]): [firstBadSeq: number, error: string] {
+function explainMismatch(
+  entry: AuditEntry,
+  recent: string[],
+  signedSeq: number,
+): [firstBadSeq: number, error: string] {
   const { seq } = entry;
   const skipped = recent.toReversed().findIndex((previous) => entryHash(previous, entry) === entry.hash);
   if (skipped > 0)
     return [seq - skipped, `Entry ${seq - skipped} was inserted: entry ${seq} follows the one before it.`];
   if ('unreadable' in entry.details) return [seq, `Entry ${seq} was changed: what is stored cannot be read.`];
-  return [seq, `Entry ${seq} was changed: it does not match its hash.`];
+  const error = `Entry ${seq} was changed: it does not match its hash.`;
+  if (signedSeq === seq - 1) return [seq, error];
+  // Hashes take no key, so an earlier edit with new hashes first shows here.
+  return [
+    seq,
+    `${error} Or an earlier one was, with its hash: the chain is unconfirmed from entry ${signedSeq + 1} on.`,
+  ];
 }
 
 /** Checks a chain in one pass and constant memory, and names the first entry that cannot be trusted. */
@@ -55,7 +65,7 @@ export async function verifyChain(
         return broken(seq, `Entry ${seq} is missing or out of order: entry ${line.seq} is in its place.`);
       if (recent.push(hash) > RECENT_HASHES) recent.shift();
       hash = entryHash(hash, line);
-      if (line.hash !== hash) return broken(...explainMismatch(line, recent));
+      if (line.hash !== hash) return broken(...explainMismatch(line, recent, signedSeq));
       if (held?.seq === seq && held.hash !== hash) {
         return broken(
           1,
