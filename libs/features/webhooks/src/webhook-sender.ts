@@ -49,15 +49,16 @@ WITH ${consumeEvents('webhooks', 'disabled_at IS NULL', 2000, { copiesData: true
   ON CONFLICT DO NOTHING)
 SELECT consumer FROM consumed GROUP BY consumer HAVING bool_and("hasNext")`;
 
-// The tenants with the fewest endpoints being served go first.
-const NEXT_ENDPOINTS = `
+// The tenants with the fewest endpoints being served go first. `min` reads the index: with `EXISTS`, one endpoint's
+// backlog makes Postgres scan the whole table for each of the others.
+export const NEXT_ENDPOINTS = `
 SELECT tenant_id AS "tenantId", id, url, format, sealed_secret AS "encryptedSecret",
   sealed_headers AS "encryptedHeaders", audit_seq AS "auditSeq",
   ((SELECT count(*) FROM webhooks WHERE tenant_id = w.tenant_id AND id = ANY ($1))
     + row_number() OVER (PARTITION BY tenant_id ORDER BY random()))::int AS "placeInTenant"
 FROM webhooks w
-WHERE id <> ALL ($1) AND ${IS_OPEN} AND (${WANTS_NEXT_ENTRY} OR EXISTS (
-  SELECT FROM webhook_deliveries WHERE tenant_id = w.tenant_id AND webhook_id = w.id AND due_at <= now()))
+WHERE id <> ALL ($1) AND ${IS_OPEN} AND (${WANTS_NEXT_ENTRY} OR now() >= (
+  SELECT min(due_at) FROM webhook_deliveries WHERE tenant_id = w.tenant_id AND webhook_id = w.id))
 ORDER BY "placeInTenant", random()
 LIMIT $2`;
 

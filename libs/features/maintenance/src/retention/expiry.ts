@@ -33,17 +33,19 @@ function oldestFirst(
   );
 }
 
+/** Old versions are grouped with their uses, which have no `location`. A join may compare each with every skill. */
 const UNUSED_VERSIONS = `
-  SELECT location FROM (
-    SELECT ctid AS location, tenant_id, digest, created_at,
-      row_number() OVER (PARTITION BY tenant_id, name ORDER BY created_at DESC) AS rank
-    FROM skill_versions) v
-  WHERE rank > ${KEPT_VERSIONS} AND created_at < ${CUTOFF}
-    AND NOT EXISTS (SELECT FROM skills WHERE tenant_id = v.tenant_id AND v.digest = ANY (history || digest))
-    AND NOT EXISTS (SELECT FROM skill_sources WHERE tenant_id = v.tenant_id AND digest = v.digest)
-    AND NOT EXISTS (SELECT FROM drafts WHERE tenant_id = v.tenant_id AND base_digest = v.digest AND status = 'pending')
-    AND (tenant_id, digest) NOT IN (
-      SELECT skill_owner, skill_digest FROM calls WHERE finished_at IS NULL AND (skill_owner, skill_digest) IS NOT NULL)`;
+  SELECT min(location) FROM (
+    SELECT location, tenant_id, digest FROM (
+      SELECT ctid AS location, tenant_id, digest, created_at,
+        row_number() OVER (PARTITION BY tenant_id, name ORDER BY created_at DESC) AS rank
+      FROM skill_versions) v
+    WHERE rank > ${KEPT_VERSIONS} AND created_at < ${CUTOFF}
+    UNION ALL SELECT NULL, tenant_id, unnest(history || digest) FROM skills
+    UNION ALL SELECT NULL, tenant_id, digest FROM skill_sources
+    UNION ALL SELECT NULL, tenant_id, base_digest FROM drafts WHERE status = 'pending'
+    UNION ALL SELECT NULL, skill_owner, skill_digest FROM calls WHERE finished_at IS NULL) mentions
+  GROUP BY tenant_id, digest HAVING every(location IS NOT NULL)`;
 
 /**
  * A run that resumes reads its children again, and knows by their idempotency keys that it made them. With `EXISTS`,
