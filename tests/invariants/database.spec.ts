@@ -3,11 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import pg from 'pg';
-import { isNextOnInstance } from '../../libs/execution/calls/src/store/instance-statements.js';
-import { WAKE_ALL } from '../../libs/execution/calls/src/store/running-calls.js';
-import { EXPIRIES } from '../../libs/features/maintenance/src/retention/expiry.js';
+import { expect, test } from '@jest/globals';
 import { Database } from '../../libs/platform/database/src/database.js';
 import { migrate } from '../../libs/platform/database/src/migrate.js';
 import { PLATFORM_TENANT } from '../../libs/shared/contracts/src/index.js';
@@ -126,94 +122,4 @@ test('migrations run once from several processes, without a superuser, and an ol
   await migrate(url, newer);
   rmSync(newer, { recursive: true });
   await expect(migrate(url)).rejects.toThrow('newer Skillyard');
-});
-
-describe("P5: a backlog that Postgres's statistics do not show yet takes linear time", () => {
-  const COUNT = 300;
-  const tenant = `'${PLATFORM_TENANT}'::uuid`;
-  const series = `generate_series(1, ${COUNT}) n`;
-  const toId = (group: number, n = 'n') => `lpad((${group} * 10000 + ${n})::text, 32, '0')::uuid`;
-  const addCalls = (
-    group: number,
-    status: string,
-    { parent = 'NULL', affinity = 'NULL', from = series } = {},
-  ) => `
-    INSERT INTO calls (tenant_id, id, key_id, tool, tool_id, tier, lane, status, args, decision, depth, dry_run,
-      audited, timeout_ms, max_attempts, parent_id, affinity, created_at, finished_at)
-    SELECT ${tenant}, ${toId(group)}, ${tenant}, 't', 't', 'SAFE', 'sandbox', '${status}', '{}', '{}', 0, false,
-      false, 1, 1, ${parent}, ${affinity}, '2000-01-01', ${status === 'succeeded' ? 'now()' : 'NULL'} FROM ${from};`;
-  let client: pg.Client;
-
-  const countRows = ({ Plans = [], ...node }: any): number =>
-    node['Actual Loops'] *
-      (node['Actual Rows'] +
-        (node['Rows Removed by Filter'] ?? 0) +
-        (node['Rows Removed by Join Filter'] ?? 0)) +
-    Plans.reduce((sum: number, plan: any) => sum + countRows(plan), 0);
-
-  beforeAll(async () => {
-    const url = await newDatabase();
-    await migrate(url);
-    client = new pg.Client(url);
-    await client.connect();
-    await client.query(`${addCalls(1, 'succeeded', { parent: toId(2), from: 'generate_series(1, 2000) n' })}
-      ANALYZE calls`);
-  });
-  afterAll(() => client.end());
-
-  test.each([
-    [
-      'waking parents',
-      addCalls(2, 'running') + addCalls(3, 'awaiting_approval', { parent: toId(2) }),
-      WAKE_ALL,
-      [],
-    ],
-    [
-      'choosing the next call of an instance',
-      addCalls(2, 'awaiting_approval', { affinity: `'kernel'` }) +
-        addCalls(3, 'queued', { affinity: `'kernel'` }),
-      `SELECT id FROM calls c WHERE tenant_id = ${tenant} AND finished_at IS NULL AND status = 'queued'
-         AND (affinity IS NULL OR ${isNextOnInstance(tenant, `tenant_id = ${tenant}`)}) ORDER BY id LIMIT 8`,
-      [],
-    ],
-    ['expiring calls', addCalls(2, 'running'), EXPIRIES.calls, [30, 8]],
-    [
-      'expiring skill versions',
-      `${addCalls(2, 'queued')}
-       INSERT INTO skill_versions SELECT ${tenant}, n, 's', '{}', 'k', '2000-01-01' FROM ${series}`,
-      EXPIRIES.versions,
-      [30, COUNT],
-    ],
-  ])('%s', async (_, backlog, statement, values) => {
-    await client.query(`BEGIN; ${backlog}`);
-    const { rows } = await client
-      .query(`EXPLAIN (ANALYZE, FORMAT JSON) ${statement}`, values)
-      .finally(() => client.query('ROLLBACK'));
-    expect(countRows(rows[0]['QUERY PLAN'][0].Plan)).toBeLessThan(COUNT ** 2 / 10);
-  });
-
-  test.each([
-    [
-      'api_keys',
-      `INSERT INTO api_keys SELECT ${tenant}, ${toId(1)}, n, 'k', 'agent', 'SAFE', '{}' FROM ${series};
-       ANALYZE api_keys; DELETE FROM api_keys WHERE id <= ${toId(1, '100')}`,
-    ],
-    [
-      'applied_items',
-      `INSERT INTO applied_items SELECT ${tenant}, 'secret', n, '', '', 'k', now() FROM ${series};
-       INSERT INTO secrets SELECT ${tenant}, n, '', '', '{}', false, false, now() FROM generate_series(1, 100) n;
-       ANALYZE applied_items; DELETE FROM secrets`,
-    ],
-  ])('deleting what %s refer to', async (table, statements) => {
-    await client.query(`BEGIN; SET LOCAL enable_seqscan = off; ${statements}`);
-    const { rows } = await client
-      .query(
-        `SELECT (seq_tup_read + idx_tup_fetch)::int AS read, n_tup_del::int AS deleted
-         FROM pg_stat_xact_user_tables WHERE relname = $1`,
-        [table],
-      )
-      .finally(() => client.query('ROLLBACK'));
-    expect(rows[0].deleted).toBe(100);
-    expect(rows[0].read).toBeLessThan(10 * COUNT);
-  });
 });

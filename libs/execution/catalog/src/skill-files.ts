@@ -57,6 +57,13 @@ function layOutObjectParts(files: Bundle): NewPart[] {
   });
 }
 
+export function listParts(tx: Transaction, digest: string, filter: Prisma.Sql): Promise<StoredPart[]> {
+  return tx.$queryRaw<StoredPart[]>`
+    SELECT path, position, coalesce(object_size, octet_length(content)) AS size,
+      object_start AS "objectStart", (SELECT object_key FROM skill_versions WHERE digest = ${digest}) AS "objectKey"
+    FROM skill_files WHERE digest = ${digest} AND ${filter} ORDER BY path, position`;
+}
+
 /** The files of skill versions, in Postgres or in one S3 object for each version. */
 @Injectable()
 export class SkillFiles {
@@ -79,15 +86,7 @@ export class SkillFiles {
 
   /** `filter` is a condition on `path`, and `reader` is the tenant that asks. */
   async read(owner: string, digest: string, filter: Prisma.Sql, reader: string): Promise<Bundle> {
-    const parts = await this.database.readFor(
-      reader,
-      owner,
-      (tx) => tx.$queryRaw<StoredPart[]>`
-        SELECT path, position, coalesce(object_size, octet_length(content)) AS size,
-          object_start AS "objectStart", object_key AS "objectKey"
-        FROM skill_files JOIN skill_versions USING (tenant_id, digest)
-        WHERE digest = ${digest} AND ${filter} ORDER BY path, position`,
-    );
+    const parts = await this.database.readFor(reader, owner, (tx) => listParts(tx, digest, filter));
     const sizes = new Map(parts.map(({ path, position, size }) => [path, position + size]));
     const files = new Map([...sizes].map(([path, size]) => [path, Buffer.alloc(size)]));
     for (const group of inGroups(parts.filter(({ objectStart }) => objectStart === null))) {

@@ -36,8 +36,18 @@ interface EndedTask extends Key {
 /** Refusals after which the same firing is tried again. */
 const PASSING = ['unavailable', 'tool_unavailable', 'too_many_unfinished', 'tenant_busy'];
 const IS_DUE = `status = 'active' AND due_at <= now() AND NOT awaits_call AND (claimed_until > now()) IS NOT TRUE`;
-const ENDED_TASKS = `schedules s LEFT JOIN calls c ON c.tenant_id = s.tenant_id AND c.id = s.last_call_id
+export const TAKE_DUE = `
+  UPDATE schedules SET claimed_until = now() + $2 * interval '1 ms'
+  WHERE id = ANY (ARRAY(SELECT id FROM schedules WHERE ${IS_DUE} ORDER BY due_at LIMIT $1 FOR UPDATE SKIP LOCKED))
+  RETURNING tenant_id AS "tenantId", id, due_at AS "dueAt"`;
+/** `LIMIT` keeps this a lookup for each task. In a join, Postgres may compare each task with all of a tenant's calls. */
+const ENDED_TASKS = `schedules s
+  LEFT JOIN LATERAL (SELECT * FROM calls WHERE tenant_id = s.tenant_id AND id = s.last_call_id LIMIT 1) c ON true
   WHERE s.awaits_call AND (c.id IS NULL OR c.finished_at IS NOT NULL)`;
+export const READ_ENDED_TASKS = `
+  SELECT s.tenant_id AS "tenantId", s.id, s.last_call_id AS "callId", c.status, c.result,
+    c.redact_version AS "redactVersion", CASE WHEN c.redact_version IS NOT NULL THEN c.args END AS args
+  FROM ${ENDED_TASKS} LIMIT $1`;
 
 type Key = Pick<Schedule, 'tenantId' | 'id'>;
 type DueSchedule = Schedule & { dueAt: Date };
@@ -123,14 +133,7 @@ export class Scheduler implements OnApplicationBootstrap {
   }
 
   private async fireDue(tenantId: string): Promise<number> {
-    const rows = await this.database.queryInTenant<Key>(
-      tenantId,
-      `WITH due AS MATERIALIZED (
-         SELECT tenant_id, id FROM schedules WHERE ${IS_DUE} ORDER BY due_at LIMIT $1 FOR UPDATE SKIP LOCKED)
-       UPDATE schedules s SET claimed_until = now() + $2 * interval '1 ms' FROM due
-       WHERE s.tenant_id = due.tenant_id AND s.id = due.id RETURNING s.tenant_id AS "tenantId", s.id, s.due_at AS "dueAt"`,
-      [BATCH, this.config.leaseMs],
-    );
+    const rows = await this.database.queryInTenant<Key>(tenantId, TAKE_DUE, [BATCH, this.config.leaseMs]);
     await forEachRow(rows, 'firing put off', (key) => this.fire(key));
     return rows.length;
   }
@@ -230,13 +233,7 @@ export class Scheduler implements OnApplicationBootstrap {
   }
 
   private async reportEnded(tenantId: string): Promise<number> {
-    const rows = await this.database.queryInTenant<EndedTask>(
-      tenantId,
-      `SELECT s.tenant_id AS "tenantId", s.id, s.last_call_id AS "callId", c.status, c.result,
-         c.redact_version AS "redactVersion", CASE WHEN c.redact_version IS NOT NULL THEN c.args END AS args
-       FROM ${ENDED_TASKS} LIMIT $1`,
-      [BATCH],
-    );
+    const rows = await this.database.queryInTenant<EndedTask>(tenantId, READ_ENDED_TASKS, [BATCH]);
     return forEachRow(rows, 'end of a task not reported', async (task) => {
       const { id, callId, status } = task;
       const outcome = await this.readOutcome(task);

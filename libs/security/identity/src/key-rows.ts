@@ -117,7 +117,7 @@ export const selectWithDescendants = (id: string): Prisma.Sql => Prisma.sql`
 /** Also revokes the key's descendants. Returns the number of keys revoked. */
 export function revokeWithDescendants(tx: Transaction, id: string): Promise<number> {
   return tx.$executeRaw`
-    UPDATE api_keys SET revoked_at = now() WHERE id IN (${selectWithDescendants(id)}) AND revoked_at IS NULL`;
+    UPDATE api_keys SET revoked_at = now() WHERE id = ANY (ARRAY(${selectWithDescendants(id)})) AND revoked_at IS NULL`;
 }
 
 /** A sub-agent's rights were copied from its creator's, and must not outlast them. Returns the revoked keys' ids. */

@@ -10,26 +10,25 @@ const LEASE_SECONDS = 25;
 const TREES_PER_LEASE = 20;
 const STEPS_PER_READ = 20;
 
-/** A call is due only if it has no unmasked parent: a topmost call, or a child that outlasted its parent. */
+/**
+ * A call is due only if it has no unmasked parent: a topmost call, or a child that outlasted its parent. With
+ * `NOT EXISTS`, Postgres may compare each call with all of the tenant's.
+ */
 const IS_DUE = `
   c.redact_version IS NOT NULL AND c.redacted IS NULL AND c.finished_at < now() - interval '${GRACE_SECONDS} s'
   AND (c.redact_lease_until IS NULL OR c.redact_lease_until < now())
-  AND NOT EXISTS (SELECT FROM calls WHERE tenant_id = c.tenant_id AND id = c.parent_id AND redacted IS NULL)`;
+  AND (SELECT redacted IS NULL FROM calls WHERE tenant_id = c.tenant_id AND id = c.parent_id) IS NOT TRUE`;
 
-const TAKE_DUE = `
-WITH due AS (
-  SELECT id FROM calls c WHERE tenant_id = $1 AND ${IS_DUE} ORDER BY id LIMIT ${TREES_PER_LEASE} FOR NO KEY UPDATE SKIP LOCKED)
-UPDATE calls c SET redact_lease_until = now() + interval '${LEASE_SECONDS} s' FROM due WHERE tenant_id = $1 AND c.id = due.id
+export const TAKE_DUE = `
+UPDATE calls c SET redact_lease_until = now() + interval '${LEASE_SECONDS} s' WHERE tenant_id = $1 AND id = ANY (ARRAY(
+  SELECT id FROM calls c WHERE tenant_id = $1 AND ${IS_DUE} ORDER BY id LIMIT ${TREES_PER_LEASE} FOR NO KEY UPDATE SKIP LOCKED))
 RETURNING tenant_id AS "tenantId", c.id, redact_version AS "redactVersion", redact_values AS "savedValues",
   EXISTS (SELECT FROM calls WHERE tenant_id = $1 AND parent_id = c.id) AS "hasChildren"`;
 
-const LIST_DESCENDANTS = `
-WITH RECURSIVE tree AS (
-  SELECT id, depth FROM calls WHERE tenant_id = $1 AND id = $2
-  UNION ALL
-  SELECT c.id, c.depth FROM calls c JOIN tree ON c.tenant_id = $1 AND c.parent_id = tree.id
-  WHERE c.finished_at IS NOT NULL AND c.redacted IS NULL)
-SELECT $1::uuid AS "tenantId", id FROM tree WHERE id <> $2 ORDER BY depth DESC, id`;
+/** One scan for each level of a tree. In a recursive query, Postgres may scan the tenant's calls for each parent. */
+export const LIST_CHILDREN = `
+SELECT tenant_id AS "tenantId", id FROM calls
+WHERE tenant_id = $1 AND parent_id = ANY ($2) AND finished_at IS NOT NULL AND redacted IS NULL ORDER BY id`;
 
 const READ_CONTENT = `
 SELECT args, result, risk, decision, decision_reason AS "decisionReason", approvals,
@@ -83,8 +82,17 @@ export class RedactionStore {
   }
 
   /** Deepest first. Leaves out a call that has not ended, and its children, which it may still need. */
-  listDescendants({ tenantId, id }: CallKey): Promise<CallKey[]> {
-    return this.database.queryInTenant(tenantId, LIST_DESCENDANTS, [tenantId, id]);
+  async listDescendants({ tenantId, id }: CallKey): Promise<CallKey[]> {
+    const levels: CallKey[][] = [];
+    for (let parents = [id]; parents.length > 0;) {
+      const children = await this.database.queryInTenant<CallKey>(tenantId, LIST_CHILDREN, [
+        tenantId,
+        parents,
+      ]);
+      levels.unshift(children);
+      parents = children.map((child) => child.id);
+    }
+    return levels.flat();
   }
 
   async saveValues({ tenantId, id }: CallKey, json: string): Promise<void> {

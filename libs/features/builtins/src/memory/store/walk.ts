@@ -26,7 +26,7 @@ interface Walk {
 
 const ENDS = { out: ['source'], in: ['target'], both: ['source', 'target'] } as const;
 
-/** One index lookup for each key, whatever the planner believes of the table. */
+/** One scan for all keys. Given a lookup for each, Postgres may choose an index that reads the whole graph each time. */
 function findEdges(
   tx: Transaction,
   { user }: Owner,
@@ -35,11 +35,10 @@ function findEdges(
   relation: string | null,
 ): Promise<Edge[]> {
   return tx.$queryRaw<Edge[]>`
-    SELECT edge.* FROM unnest(${keys}::text[]) key, LATERAL (
-      SELECT source, relation, target FROM relations
-      WHERE end_user = ${user} AND ${Prisma.raw(end)} = key AND (${relation}::text IS NULL OR relation = ${relation})
-      LIMIT ${MAX_EDGES + 1}
-    ) edge LIMIT ${MAX_EDGES + 1}`;
+    SELECT source, relation, target FROM relations
+    WHERE end_user = ${user} AND ${Prisma.raw(end)} = ANY (${keys}::text[])
+      AND (${relation}::text IS NULL OR relation = ${relation})
+    LIMIT ${MAX_EDGES + 1}`;
 }
 
 /** Breadth first. No entity is expanded twice, so cycles end. */
