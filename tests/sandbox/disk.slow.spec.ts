@@ -328,6 +328,8 @@ report(libc.unshare(0x10000000))`;
     "a kernel that wakes itself between calls and writes %i MiB counts towards the tenant's limit",
     async (mib) => {
       const admin = await smallTenant();
+      // A pod starts so slowly that the meter would freeze the kernel again before `go` is made.
+      await shell(admin, 'true');
       const code = `${PRELUDE}
 def write_later():
   while not os.path.exists('go'): time.sleep(0.05)
