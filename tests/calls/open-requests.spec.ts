@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { beforeAll, expect, test } from '@jest/globals';
 import type { Api } from '../support/api.js';
+import { answerMcp } from '../support/mcp-answers.js';
 import { revokeWhileStoring } from '../support/revocation.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
@@ -173,20 +174,11 @@ test('P8: an install whose key is revoked meanwhile does not become current', as
 test('P8: an import whose key is revoked meanwhile installs nothing', async () => {
   const owner = await stack.tenant();
   const key = await owner.withKey({ role: 'admin' });
-  const results: Record<string, object> = {
-    initialize: {
-      protocolVersion: '2025-11-25',
-      capabilities: { tools: {} },
-      serverInfo: { name: 's', version: '1' },
-    },
-    'tools/list': { tools: [{ name: 'ask', inputSchema: { type: 'object' } }] },
-  };
   const { url } = await startUpstream(async ({ body }, response) => {
     const { id, method } = JSON.parse(body || '{}');
     if (method === 'tools/list') await owner.ok('DELETE', `/v1/keys/${key.keyId}`);
     if (id === undefined) return response.writeHead(202).end();
-    const answer = results[method] ? { result: results[method] } : { error: { code: -32601, message: 'No' } };
-    return { jsonrpc: '2.0', id, ...answer };
+    return answerMcp(id, method);
   });
   const config = { mcpServers: { late: { url } } };
   const { body } = await key.send('POST', '/v1/connectors/import', { config });

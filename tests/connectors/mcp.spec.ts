@@ -4,6 +4,7 @@ import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/
 import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { addConnector, modernClient, said, startMcpServer, type Served } from '../mcp/support.js';
 import { runCli } from '../support/cli.js';
+import { answerMcp } from '../support/mcp-answers.js';
 import { Stack } from '../support/stack.js';
 import { startUpstream } from '../support/upstream.js';
 
@@ -127,11 +128,6 @@ test('a 2025 server that lists in pages works too', async () => {
 test("a server without sessions gets one handshake for a user's calls, and another after a failure", async () => {
   const admin = await Stack.shared().tenant();
   const results: Record<string, object> = {
-    initialize: {
-      protocolVersion: '2025-11-25',
-      capabilities: { tools: {} },
-      serverInfo: { name: 'plain', version: '1' },
-    },
     'tools/list': { tools: [{ name: 'ping', inputSchema: { type: 'object' } }] },
     'tools/call': said('pong'),
   };
@@ -140,8 +136,7 @@ test("a server without sessions gets one handshake for a user's calls, and anoth
     const { id, method, params } = JSON.parse(body);
     if (id === undefined || params?.arguments?.fail) return response.writeHead(id ? 500 : 202).end();
     if (method === 'initialize') handshakes++;
-    const result = results[method];
-    return { jsonrpc: '2.0', id, ...(result ? { result } : { error: { code: -32601, message: 'No' } }) };
+    return answerMcp(id, method, results);
   });
   await addConnector(admin, 'plain', server);
   handshakes = 0;

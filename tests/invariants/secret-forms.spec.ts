@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { answerMcp } from '../support/mcp-answers.js';
 import { Stack } from '../support/stack.js';
 import { startUpstream } from '../support/upstream.js';
 
@@ -124,24 +125,13 @@ test('P6: a connector so large that a thread masks it is masked too', async () =
 
 test("P6: an MCP server's reply that is not JSON is not quoted", async () => {
   let failing = 'tools/call';
-  const results: Record<string, object> = {
-    initialize: {
-      protocolVersion: '2025-11-25',
-      capabilities: { tools: {} },
-      serverInfo: { name: 's', version: '1' },
-    },
-    'tools/list': { tools: [{ name: 'ask', inputSchema: { type: 'object' } }] },
-  };
   const host = await startUpstream(({ body }, response) => {
     const { id, method } = JSON.parse(body || '{}');
     if (id === undefined) return response.writeHead(202).end();
-    const answer = results[method] ? { result: results[method] } : { error: { code: -32601, message: 'No' } };
     return response
       .writeHead(200, { 'content-type': 'application/json' })
       .end(
-        method.startsWith(failing)
-          ? `${VALUE} is not a valid key`
-          : JSON.stringify({ jsonrpc: '2.0', id, ...answer }),
+        method.startsWith(failing) ? `${VALUE} is not a valid key` : JSON.stringify(answerMcp(id, method)),
       );
   });
   const admin = await stack.tenant();

@@ -66,6 +66,15 @@ const DISGUISED_SOCKET = `${PRELUDE}def hold(n):
 
 underEachDriver((stack) => {
   const smallTenant = () => trustingTenant(stack(), { workspaceBytes: LIMIT, diskBytes: 50 * MIB });
+  /** The code makes the file `started`, and waits for `go`. In between, another tenant runs the command. */
+  async function runBesideNeighbour(code: string, command: string) {
+    const [admin, neighbour] = await Promise.all([smallTenant(), trustingTenant(stack())]);
+    const call = await python(admin, code, { waitMs: 0 });
+    await until(() => admin.get('/v1/files/started').then(() => true));
+    await shell(neighbour, command);
+    await admin.ok('PUT', '/v1/files/go', '');
+    return admin.ended(call);
+  }
 
   test.each(Object.entries(KEEPERS))(
     'P5: a workspace stops near its size when filled by %s',
@@ -105,33 +114,24 @@ time.sleep(20)`;
   });
 
   test("sockets in /tmp are not charged for another tenant's writes, however large", async () => {
-    const [admin, neighbour] = await Promise.all([smallTenant(), trustingTenant(stack())]);
     const code = `${PRELUDE}os.chdir('/tmp'); os.mkdir('sub'); s = socket.socket(socket.AF_UNIX); s.bind('sub/x'); os.unlink('sub/x')
 new('/data/started')
 while not os.path.exists('/data/go'): time.sleep(0.05)`;
-    const call = await python(admin, code, { waitMs: 0 });
-    await until(() => admin.get('/v1/files/started').then(() => true));
-    await shell(neighbour, 'for n in $(seq 7); do head -c 45M /dev/zero >$n; done');
-    await admin.ok('PUT', '/v1/files/go', '');
-    expect(await admin.ended(call)).toMatchObject({ status: 'succeeded' });
+    expect(
+      await runBesideNeighbour(code, 'for n in $(seq 7); do head -c 45M /dev/zero >$n; done'),
+    ).toMatchObject({ status: 'succeeded' });
   });
 
   test("temporary files and Unix sockets are not charged for another tenant's writes", async () => {
-    const [admin, neighbour] = await Promise.all([smallTenant(), trustingTenant(stack())]);
     const code = `${PRELUDE}os.mkdir('sub'); new('sub/gone'); os.unlink('sub/gone')
 files = [tempfile.TemporaryFile(dir=folder) for folder in ('.', 'sub', '/tmp')]
 for path in ('a', './g', 'sub/b', '/data/sub/c', '/tmp/d', '\\0e'): s = socket.socket(socket.AF_UNIX); s.bind(path); s.detach()
 os.unlink('/tmp/d'); os.unlink('a'); os.unlink('g'); new('started'); os.chdir('sub')
 while not os.path.exists('/data/go'): time.sleep(0.05)`;
-    const call = await python(admin, code, { waitMs: 0 });
-    await until(() => admin.get('/v1/files/started').then(() => true));
-    await shell(neighbour, 'head -c 45M /dev/zero >f');
-    await admin.ok('PUT', '/v1/files/go', '');
-    expect(await admin.ended(call)).toMatchObject({ status: 'succeeded' });
+    expect(await runBesideNeighbour(code, 'head -c 45M /dev/zero >f')).toMatchObject({ status: 'succeeded' });
   });
 
   test("sockets that come and go are not charged for another tenant's writes", async () => {
-    const [admin, neighbour] = await Promise.all([smallTenant(), trustingTenant(stack())]);
     const code = `${PRELUDE}os.mkdir('sub')
 for n in range(300): os.close(new(f'sub/{n}'))
 def churn():
@@ -139,11 +139,7 @@ def churn():
 new('started')
 while not os.path.exists('go'): churn()
 for _ in range(30): churn()`;
-    const call = await python(admin, code, { waitMs: 0 });
-    await until(() => admin.get('/v1/files/started').then(() => true));
-    await shell(neighbour, 'head -c 45M /dev/zero >f');
-    await admin.ok('PUT', '/v1/files/go', '');
-    expect(await admin.ended(call)).toMatchObject({ status: 'succeeded' });
+    expect(await runBesideNeighbour(code, 'head -c 45M /dev/zero >f')).toMatchObject({ status: 'succeeded' });
   });
 
   test('files that are large one after another are not added up by a walk that meets both', async () => {
