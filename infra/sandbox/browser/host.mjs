@@ -12,6 +12,7 @@ const QUIET_MS = 200;
 const SETTLE_MS = 5000;
 const MAX_NOTES = 3;
 const MAX_QUOTED_CHARS = 200;
+const CONNECTION_RESET = 'net::ERR_CONNECTION_RESET';
 const READING_METHODS = ['GET', 'HEAD', 'OPTIONS'];
 const ACTIONS_THAT_CHANGE = ['click', 'type', 'scroll', 'execute_js', 'back'];
 
@@ -128,12 +129,20 @@ function isOfPage(request, page) {
 
 const findNavigation = (page) => live.navigations.findLast((one) => isOfPage(one, page) && !isAborted(one));
 
-/** An error status with no body is also a failure to Chromium. */
-const isCut = (request) => request?.failure() && request.existingResponse()?.status() < 400;
+function isCut(request) {
+  const failure = request?.failure();
+  if (!failure) return false;
+  const response = request.existingResponse();
+  // A reset that follows the head closely hides it. An error status with no body is also a failure to Chromium.
+  return response ? response.status() < 400 : failure.errorText === CONNECTION_RESET;
+}
 
-/** Chromium never finishes loading a page whose reply was cut. */
+/** Chromium fails or never finishes loading a page whose reply was cut. `checkNavigation` reports both. */
 async function waitUnlessCut(page, loading) {
-  const loaded = loading.then(() => true);
+  const loaded = loading.then(
+    () => true,
+    (error) => error.message.includes(CONNECTION_RESET) || Promise.reject(error),
+  );
   while (!(await Promise.race([loaded, sleep(QUIET_MS)]))) if (isCut(findNavigation(page))) return;
 }
 
@@ -148,11 +157,11 @@ async function checkNavigation() {
     // A late answer may have been a redirect.
     if (request.redirectedTo() || isAborted(request)) return checkNavigation();
   }
+  if (isCut(request))
+    throw new Error(`The page did not arrive whole: ${request.failure().errorText} at ${request.url()}`);
   const response = request.existingResponse();
   if (!response)
     throw new Error(`${request.failure()?.errorText ?? 'No answer in time'} at ${request.url()}`);
-  if (isCut(request))
-    throw new Error(`The page did not arrive whole: ${request.failure().errorText} at ${request.url()}`);
   if (response.headers()['skillyard-error']) throw new Error((await response.text()).trim());
   return response.status();
 }
