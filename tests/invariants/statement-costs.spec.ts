@@ -8,8 +8,10 @@ import {
   TAKE_DUE as TAKE_CALLS_TO_REDACT,
 } from '../../libs/execution/calls/src/store/redaction-store.js';
 import { WAKE_ALL } from '../../libs/execution/calls/src/store/running-calls.js';
+import { CLAIM } from '../../libs/execution/calls/src/store/statements.js';
 import { listParts } from '../../libs/execution/catalog/src/skill-files.js';
 import { walk } from '../../libs/features/builtins/src/memory/store/walk.js';
+import { deleteUpTo } from '../../libs/features/maintenance/src/retention/eraser.js';
 import { EXPIRIES } from '../../libs/features/maintenance/src/retention/expiry.js';
 import {
   READ_ENDED_TASKS,
@@ -42,12 +44,19 @@ const addCalls = (
       false, 1, 1, ${parent}, ${affinity}, '2000-01-01', ${status === 'succeeded' ? 'now()' : 'NULL'} FROM ${from};`;
 let client: pg.Client;
 
-const countRows = ({ Plans = [], ...node }: any): number =>
-  node['Actual Loops'] *
-    (node['Actual Rows'] +
-      (node['Rows Removed by Filter'] ?? 0) +
-      (node['Rows Removed by Join Filter'] ?? 0)) +
-  Plans.reduce((sum: number, plan: any) => sum + countRows(plan), 0);
+const listNodes = (node: any): any[] => [node, ...(node.Plans ?? []).flatMap(listNodes)];
+
+function countRows(plan: any): number {
+  const nodes = listNodes(plan);
+  const counts = nodes.map((node) => {
+    const removed = (node['Rows Removed by Filter'] ?? 0) + (node['Rows Removed by Join Filter'] ?? 0);
+    // A filter searches a subquery's array item by item, which counts if that is as long as the backlog.
+    const source = /ANY \(\((InitPlan \d+)\)/.exec(node.Filter ?? '')?.[1];
+    const items = source ? nodes.find((other) => other['Subplan Name'] === source)['Actual Rows'] : 0;
+    return node['Actual Loops'] * (node['Actual Rows'] + removed) * (items < COUNT ? 1 : items);
+  });
+  return counts.reduce((sum, count) => sum + count);
+}
 
 beforeAll(async () => {
   const url = await newDatabase();
@@ -176,6 +185,7 @@ describe('P5: for a tenant that the statistics do not show yet, linear time is t
       `${addGraph(newcomer, 'old')} ANALYZE relations; ${addGraph(newcomer, 'new')}`,
       walkGraph,
     ],
+    ['erasing rows', addTree, (tx) => deleteUpTo(tx, Prisma.sql`calls WHERE tenant_id = ${NEW_ID}`, COUNT)],
     [
       "listing a skill's files",
       `${addVersions(tenant)} ${addFiles(tenant)} ANALYZE skill_versions, skill_files; ${addVersions(newcomer)} ${addFiles(newcomer)}`,
@@ -195,7 +205,27 @@ describe('P5: for a tenant that the statistics do not show yet, linear time is t
   });
 });
 
+test('P5: a claim looks up the keys of its calls, and cannot be planned to go through all keys', async () => {
+  const { rows } = await client.query(`EXPLAIN (FORMAT JSON) ${CLAIM}`, [[NEW_ID], [NEW_ID], 1000]);
+  const scans = listNodes(rows[0]['QUERY PLAN'][0].Plan).filter(
+    (node) => node['Relation Name'] === 'api_keys',
+  );
+  expect(scans.map((node) => node['Parent Relationship'])).toEqual(['SubPlan']);
+});
+
+test("P5: a tenant table's further indexes have a condition, so that none is taken for its primary key", async () => {
+  const { rows } = await client.query(
+    `SELECT indexname FROM pg_indexes WHERE indexdef ~ '^CREATE INDEX .* btree \\(tenant_id[^)]*\\)$'`,
+  );
+  expect(rows).toEqual([]);
+});
+
 test.each([
+  [
+    'relations',
+    `${addGraph(tenant, 'new')} ANALYZE relations; ${addGraph(newcomer, 'new')}
+       DELETE FROM entities WHERE tenant_id = ${newcomer} AND key::int > 200`,
+  ],
   [
     'api_keys',
     `INSERT INTO api_keys SELECT ${tenant}, ${toId(1)}, n, 'k', 'agent', 'SAFE', '{}' FROM ${series};

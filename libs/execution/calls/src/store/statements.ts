@@ -1,10 +1,10 @@
 // Each statement takes a JSON array of rows and writes them, with their audit entries and events, in one
 // commit. The `ANY` conditions repeat the join so that the planner always has the primary key to hand.
 
-/** Whether the key of the call `c` may still act. */
+/** Whether the key of the call `c` may still act. Without `IS TRUE`, Postgres may read the calls again for each key. */
 export const KEY_IS_LIVE = `EXISTS (
   SELECT FROM api_keys k WHERE k.tenant_id = c.tenant_id AND k.id = c.key_id
-    AND k.revoked_at IS NULL AND (k.expires_at IS NULL OR k.expires_at > now()))`;
+    AND k.revoked_at IS NULL AND (k.expires_at IS NULL OR k.expires_at > now())) IS TRUE`;
 
 export const ACCEPT = `
 WITH given AS (

@@ -26,6 +26,16 @@ async function listTables(tx: Transaction, column: string): Promise<string[]> {
   return tables.map(({ name }) => name);
 }
 
+/**
+ * `rows` is a table with a `WHERE` clause. Postgres may test all of them against the batch, and hashes the batch for
+ * that only if it is given as a value.
+ */
+export async function deleteUpTo(tx: Transaction, rows: Prisma.Sql, limit: number): Promise<number> {
+  const [batch] = await tx.$queryRaw<[{ ctids: string }]>`
+    SELECT ARRAY(SELECT ctid FROM ${rows} LIMIT ${limit})::text AS ctids`;
+  return tx.$executeRaw`DELETE FROM ${rows} AND ctid = ANY (${batch.ctids}::tid[])`;
+}
+
 /** `user` null means the whole tenant. */
 async function revokeKeys(tx: Transaction, tenantId: string, user: string | null): Promise<void> {
   const where = { tenantId, user: user ?? Prisma.skip, revokedAt: null };
@@ -93,15 +103,11 @@ export class Eraser {
     for (const name of await this.database.inTenant(tenantId, (tx) => listTables(tx, column))) {
       if (keptTables.includes(name)) continue;
       const rows = Prisma.sql`${Prisma.raw(name)} WHERE ${Prisma.raw(column)} = ${value}`;
-      const execute = (statement: Prisma.Sql): Promise<number> =>
-        this.database.inTenant(tenantId, (tx) => tx.$executeRaw(statement), ERASE_TIMEOUT_MS);
-      await deleteInBatches((limit) =>
-        execute(
-          Prisma.sql`DELETE FROM ${rows} AND ctid = ANY (ARRAY(SELECT ctid FROM ${rows} LIMIT ${limit}))`,
-        ),
-      );
+      const run = (work: (tx: Transaction) => Promise<number>): Promise<number> =>
+        this.database.inTenant(tenantId, work, ERASE_TIMEOUT_MS);
+      await deleteInBatches((limit) => run((tx) => deleteUpTo(tx, rows, limit)));
       // A row that was updated meanwhile has another ctid.
-      await execute(Prisma.sql`DELETE FROM ${rows}`);
+      await run((tx) => tx.$executeRaw`DELETE FROM ${rows}`);
     }
   }
 
