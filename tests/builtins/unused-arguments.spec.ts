@@ -45,6 +45,13 @@ test('P8: scrape notes unused arguments', async () => {
   expect((await api.call('scrape', { ...args, fields: {} })).data.items).toMatchObject([{ text: 'A' }]);
 });
 
+test('a declaration has a note only if its tool can give one', async () => {
+  const { items } = await (await stack.tenant()).get('/v1/tools?format=typescript&limit=100');
+  const hasNote = (tool: string) =>
+    items.find(({ name }: any) => name === tool).declaration.includes('note?:');
+  expect(['memory', 'skill_manager', 'memory_search'].map(hasNote)).toEqual([true, true, false]);
+});
+
 test('P8: gmail notes unused arguments', async () => {
   const api = await stack.tenant();
   const certificate = makeCertificate();

@@ -1,5 +1,4 @@
 import type { z } from 'zod';
-import type { ToolResult } from '#execution/calls';
 import { labelSchema, Problem, type JsonObject } from '#shared/contracts';
 
 /** For an argument that only some of a tool's actions need, which its schema therefore cannot require. */
@@ -24,7 +23,7 @@ export function noteUnusedArguments<Name extends string>(
   input: { shape: Record<Name, z.ZodType> },
   args: JsonObject,
   used: readonly NoInfer<Name>[],
-): Pick<ToolResult, 'note'> {
+): string | undefined {
   const unused = (Object.keys(input.shape) as Name[]).filter(
     (name) =>
       name !== 'action' &&
@@ -32,5 +31,5 @@ export function noteUnusedArguments<Name extends string>(
       !isEmpty(args[name]) &&
       args[name] !== input.shape[name].safeParse(undefined).data,
   );
-  return unused.length > 0 ? { note: `This action does not use, and so ignored: ${unused.join(', ')}.` } : {};
+  return unused.length > 0 ? `This action does not use, and so ignored: ${unused.join(', ')}.` : undefined;
 }

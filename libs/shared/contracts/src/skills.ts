@@ -43,6 +43,8 @@ export interface Tool {
   timeoutArgument?: string;
   /** The argument that names the instance in which a user's calls run, one at a time. */
   instanceArgument?: string;
+  /** The note for a result, if the call gave arguments that its action does not use. Built-ins only. */
+  noteUnusedArguments?: (args: JsonObject) => string | undefined;
   /** The least time from one accepted call of the tenant to the next. */
   cooldownMs?: number;
   maxOutputChars?: number;

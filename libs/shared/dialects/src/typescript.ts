@@ -6,6 +6,7 @@ import {
   shorten,
   type Binding,
   type JsonObject,
+  type Tool,
 } from '#shared/contracts';
 import { memoize } from './memoize.js';
 import { normalizeSchema } from './normalize/normalize.js';
@@ -14,24 +15,7 @@ import { portableSchema } from './schemas.js';
 const ANY = 'any';
 const ANY_OBJECT = `Record<string, ${ANY}>`;
 const MAX_NOTE_CHARS = 300;
-const RUNTIMES_WITH_NOTES = [
-  'python',
-  'javascript',
-  'wasm',
-  ...[
-    'agent_manager',
-    'broker',
-    'browser',
-    'gmail',
-    'knowledge_graph',
-    'memory',
-    'scrape',
-    'self_improve',
-    'skill_manager',
-    'subscribe',
-    'task_manager',
-  ].map((name) => `builtin:${name}`),
-];
+const RUNTIMES_WITH_NOTES = ['python', 'javascript', 'wasm'];
 const SIMPLE_TYPES: Record<string, string> = {
   string: 'string',
   number: 'number',
@@ -46,7 +30,7 @@ interface Style {
   hasNotes: boolean;
 }
 
-export interface DeclaredTool {
+export interface DeclaredTool extends Pick<Tool, 'noteUnusedArguments'> {
   name: string;
   description: string;
   inputSchema: JsonObject;
@@ -150,9 +134,10 @@ export const writeData = memoize((outputSchema) => {
 });
 
 /** A tool as a program sees it. Each declaration compiles alone, and any number of them merge. */
-export function declareTool({ name, description, inputSchema, outputSchema, binding }: DeclaredTool): string {
+export function declareTool(tool: DeclaredTool): string {
+  const { name, description, inputSchema, outputSchema, binding } = tool;
   const isHttp = ['http', 'builtin:http_request'].includes(binding?.runtime ?? '');
-  const mayHaveNote = RUNTIMES_WITH_NOTES.includes(binding?.runtime ?? '');
+  const mayHaveNote = tool.noteUnusedArguments ?? RUNTIMES_WITH_NOTES.includes(binding?.runtime ?? '');
   const result = [
     'status: "succeeded"',
     'output: string',

@@ -226,9 +226,9 @@ export class Executor {
     stopIfLapsed(lease);
     context.signal.throwIfAborted();
     const runtime = this.runtimes.forBinding(context.tool.binding);
-    const given = await (context.isDryRun
-      ? dryRun(runtime, context, context.decision)
-      : runtime.run(context));
+    const given = context.isDryRun
+      ? await dryRun(runtime, context, context.decision)
+      : { note: context.tool.noteUnusedArguments?.(context.args), ...(await runtime.run(context)) };
     if (!(await runPaced(context.tenant.id, () => isDeeperThan(MAX_RESULT_DEPTH, given.data)))) return given;
     const message = `The tool's data is nested more than ${MAX_RESULT_DEPTH} levels deep.`;
     return { ...given, data: null, error: given.error ?? { code: 'bad_reply', message } };

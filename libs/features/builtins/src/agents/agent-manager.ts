@@ -9,7 +9,7 @@ import {
   type AgentInfo,
 } from '#shared/contracts';
 import { AgentPlanner, Agents, RunEngine } from '#features/runs';
-import { noteUnusedArguments, requireLabel } from '../arguments.js';
+import { requireLabel } from '../arguments.js';
 import { defineTool, type BuiltinCall } from '../builtin.js';
 import { toListResult } from '../list-result.js';
 import { AGENT_TOOL_FIELDS } from './run-agent.js';
@@ -56,6 +56,7 @@ export class AgentManagerTool implements Runtime {
       'Creates and manages named sub-agents, and hands them tasks. A sub-agent never has more rights than its creator.',
     ...AGENT_TOOL_FIELDS,
     input,
+    usedArguments: listUsedArguments,
   });
 
   constructor(
@@ -66,11 +67,6 @@ export class AgentManagerTool implements Runtime {
   ) {}
 
   async run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
-    const result = await this.act(call);
-    return { ...result, ...noteUnusedArguments(input, call.args, listUsedArguments(call.args)) };
-  }
-
-  private async act(call: BuiltinCall<typeof input>): Promise<ToolResult> {
     const { id, tenant, user, args } = call;
     const { action } = args;
     const caller = await this.engine.loadPrincipal(call);

@@ -12,7 +12,7 @@ import type { Runtime, ToolResult } from '#execution/calls';
 import { maskForReaders, SkillStore, staleBase } from '#execution/catalog';
 import { asArray, type Bundle, type DraftInfo } from '#shared/contracts';
 import { RunEngine } from '#features/runs';
-import { noteUnusedArguments, requireLabel, requireArgument } from '../arguments.js';
+import { requireLabel, requireArgument } from '../arguments.js';
 import { defineTool, type BuiltinCall } from '../builtin.js';
 import {
   assertTenantWide,
@@ -75,6 +75,7 @@ export class SelfImproveTool implements Runtime {
       "Reads and changes the source of your own skills. `propose` queues a change and `apply` installs it once the skill's tests pass; `patch` does both, and `install` adds a dependency. A change that widens secrets, hosts or tier waits for an admin.",
     ...AUTHORING_TOOL_FIELDS,
     input,
+    usedArguments: listUsedArguments,
   });
 
   constructor(
@@ -84,13 +85,11 @@ export class SelfImproveTool implements Runtime {
   ) {}
 
   async run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
-    const result = await (['list', 'reject'].includes(call.args.action)
-      ? this.act(call)
-      : this.proposals.limiter.run(call.tenant.id, () => {
-          call.signal.throwIfAborted();
-          return this.act(call);
-        }));
-    return { ...result, ...noteUnusedArguments(input, call.args, listUsedArguments(call.args)) };
+    if (['list', 'reject'].includes(call.args.action)) return this.act(call);
+    return this.proposals.limiter.run(call.tenant.id, () => {
+      call.signal.throwIfAborted();
+      return this.act(call);
+    });
   }
 
   private async act(call: BuiltinCall<typeof input>): Promise<ToolResult> {

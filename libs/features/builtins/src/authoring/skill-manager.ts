@@ -88,9 +88,11 @@ async function planEdit(base: OwnSkill, args: Args): Promise<Change> {
   return { name, base, files };
 }
 
-/** For create and edit. A whole class has its own description and parameters. */
-function listUsedArguments({ instructions }: Args, files: Bundle): (keyof Args)[] {
+/** What create and edit use depends on the resulting `files`: a whole class has its own description and parameters. */
+function listUsedArguments({ action, instructions }: Args, files?: Bundle): (keyof Args)[] {
+  if (action !== 'create' && action !== 'edit') return action === 'list' ? [] : ['name'];
   const common = ['name', 'code', 'instructions'] as const;
+  if (!files) return [...common, 'description', 'params'];
   if (!files.has('skill.py')) return [...common, 'description'];
   if (extractSkillBody(readFileText(files, 'skill.py'))) return [...common, 'description', 'params'];
   return instructions ? [...common, 'description'] : [...common];
@@ -104,6 +106,7 @@ export class SkillManagerTool implements Runtime {
       'Creates, lists, edits, toggles and deletes your own skills. A new skill can be called at once, unless it needs a secret: then an admin reviews it first.',
     ...AUTHORING_TOOL_FIELDS,
     input,
+    usedArguments: listUsedArguments,
   });
 
   constructor(
@@ -114,11 +117,7 @@ export class SkillManagerTool implements Runtime {
 
   async run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
     const { action } = call.args;
-    if (action !== 'create' && action !== 'edit')
-      return {
-        ...(await this.act(call)),
-        ...noteUnusedArguments(input, call.args, action === 'list' ? [] : ['name']),
-      };
+    if (action !== 'create' && action !== 'edit') return this.act(call);
     return this.proposals.limiter.run(call.tenant.id, () => {
       call.signal.throwIfAborted();
       return this.act(call);
@@ -139,7 +138,7 @@ export class SkillManagerTool implements Runtime {
           ? planCreation(name, args)
           : await planEdit(await this.proposals.loadBase(tenant.id, name), args);
       const note = noteUnusedArguments(input, args, listUsedArguments(args, change.files));
-      return { ...installedResult(await this.proposals.commit(author, change, signal)), ...note };
+      return { ...installedResult(await this.proposals.commit(author, change, signal)), note };
     }
     if (action === 'delete') {
       await this.store.remove(author, name);

@@ -9,7 +9,6 @@ import {
   type BrokerContainer,
   type WorkspaceOwner,
 } from '#execution/sandbox';
-import { noteUnusedArguments } from '../arguments.js';
 import { defineTool, type BuiltinCall } from '../builtin.js';
 
 const input = z.strictObject({
@@ -87,6 +86,7 @@ export class BrokerTool implements Runtime {
     lane: 'sandbox',
     timeoutMs: 60_000,
     input,
+    usedArguments: listUsedArguments,
   });
 
   constructor(private readonly broker: BrokerContainers) {}
@@ -96,11 +96,6 @@ export class BrokerTool implements Runtime {
   }
 
   async run(call: Call): Promise<ToolResult> {
-    const result = await this.act(call);
-    return { ...result, ...noteUnusedArguments(input, call.args, listUsedArguments(call.args)) };
-  }
-
-  private async act(call: Call): Promise<ToolResult> {
     const { action, tail } = call.args;
     const owner = toOwner(call);
     if (action === 'ps')

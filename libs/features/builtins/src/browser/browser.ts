@@ -5,7 +5,7 @@ import { Config } from '#platform/config';
 import { markTruncated, Problem, parseUrl, type JsonObject } from '#shared/contracts';
 import { SandboxCallRunner, type CallSandboxSpec } from '#execution/runtimes';
 import { Sandboxes } from '#execution/sandbox';
-import { noteUnusedArguments, requireArgument } from '../arguments.js';
+import { requireArgument } from '../arguments.js';
 import { defineTool, type BuiltinCall } from '../builtin.js';
 import { takeExcerpt, offsetSchema, readPageSettings } from '../web/excerpt.js';
 import { withScheme } from '../web/page-fetcher.js';
@@ -166,6 +166,7 @@ export class BrowserTool implements Runtime {
     instanceArgument: 'session',
     timeoutMs: 120_000,
     input,
+    usedArguments: listUsedArguments,
   });
   static readonly configure = readPageSettings;
 
@@ -181,11 +182,6 @@ export class BrowserTool implements Runtime {
   }
 
   async run(call: BrowserCall): Promise<ToolResult> {
-    const result = await this.act(call);
-    return { ...result, ...noteUnusedArguments(input, call.args, listUsedArguments(call.args)) };
-  }
-
-  private async act(call: BrowserCall): Promise<ToolResult> {
     const request = toRequest(call);
     const key = { tenantId: call.tenant.id, user: call.user ?? '', name: call.args.session };
     if (request.action === 'close') return this.close(call, key);

@@ -4,7 +4,7 @@ import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import { markTruncated, Problem, toStorableText } from '#shared/contracts';
 import { ReplyMemory, Gate, formatDestination } from '#platform/egress';
-import { noteUnusedArguments, requireArgument } from '../arguments.js';
+import { requireArgument } from '../arguments.js';
 import { defineTool, type BuiltinCall, type ConfiguredToolFields } from '../builtin.js';
 import { PageFetcher } from '../web/page-fetcher.js';
 import { ACCOUNT_SECRET, loadAccount, parseServer, withConnection, type Account } from './account.js';
@@ -91,6 +91,7 @@ export class GmailTool implements Runtime {
     description: 'Reads, searches, sends and answers email, with Gmail or any other provider.',
     tier: 'CONTROLLED',
     input,
+    usedArguments: ({ action }) => USED_ARGUMENTS[action],
   });
 
   static configure({ smtpUrl, imapUrl }: Config): ConfiguredToolFields {
@@ -112,8 +113,7 @@ export class GmailTool implements Runtime {
     const account = await loadAccount(call, this.config);
     const memory = new ReplyMemory(call.tenant.id, call.signal);
     try {
-      const result = await this.act({ call, account, memory });
-      return { ...result, ...noteUnusedArguments(input, call.args, USED_ARGUMENTS[call.args.action]) };
+      return await this.act({ call, account, memory });
     } finally {
       memory.free();
     }

@@ -6,7 +6,7 @@ import { jsonObjectSchema, markTruncated, Problem } from '#shared/contracts';
 import { Graph, type Edges, type StoredEntity } from './store/graph.js';
 import { toOwner, type Owner } from './store/owner.js';
 import { type Edge } from './store/walk.js';
-import { noteUnusedArguments, requireLabel } from '../arguments.js';
+import { requireLabel } from '../arguments.js';
 import { defineTool, type BuiltinCall } from '../builtin.js';
 import { toData } from '../json-data.js';
 
@@ -114,16 +114,12 @@ export class KnowledgeGraphTool implements Runtime {
       "Keeps this user's entities and the relations between them, and finds neighbours and shortest paths.",
     tier: 'CONTROLLED',
     input,
+    usedArguments: ({ action }) => USED_ARGUMENTS[action],
   });
 
   constructor(private readonly graph: Graph) {}
 
   async run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
-    const result = await this.act(call);
-    return { ...result, ...noteUnusedArguments(input, call.args, USED_ARGUMENTS[call.args.action]) };
-  }
-
-  private async act(call: BuiltinCall<typeof input>): Promise<ToolResult> {
     const { args } = call;
     const owner = toOwner(call);
     const route = { direction: args.direction, relation: optionalLabel(args, 'relation') };

@@ -4,7 +4,7 @@ import type { Runtime, ToolResult } from '#execution/calls';
 import { idSchema } from '#shared/contracts';
 import { Memories, MEMORY_KINDS, type Memory } from './store/memories.js';
 import { toOwner } from './store/owner.js';
-import { noteUnusedArguments, requireArgument } from '../arguments.js';
+import { requireArgument } from '../arguments.js';
 import { defineTool, failed, type BuiltinCall } from '../builtin.js';
 
 const querySchema = z.string().max(1000).describe('Words to look for. Small typos are forgiven.');
@@ -49,16 +49,12 @@ export class MemoryTool implements Runtime {
       'Stores, searches and forgets long-term memories of this user. Better and more recent matches come first.',
     tier: 'CONTROLLED',
     input,
+    usedArguments: ({ action }) => USED_ARGUMENTS[action],
   });
 
   constructor(private readonly memories: Memories) {}
 
   async run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
-    const result = await this.act(call);
-    return { ...result, ...noteUnusedArguments(input, call.args, USED_ARGUMENTS[call.args.action]) };
-  }
-
-  private async act(call: BuiltinCall<typeof input>): Promise<ToolResult> {
     const { action, text, kind, query = '', max_results: limit, id } = call.args;
     const owner = toOwner(call);
     switch (action) {

@@ -4,7 +4,7 @@ import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import type { ScheduleInfo } from '#shared/contracts';
 import { readTiming, Schedules, type UserScope } from '#features/schedules';
-import { noteUnusedArguments, requireLabel, requireArgument } from '../arguments.js';
+import { requireLabel, requireArgument } from '../arguments.js';
 import { defineTool, type BuiltinCall } from '../builtin.js';
 import { PageFetcher } from '../web/page-fetcher.js';
 import { formatSchedule, listSchedules, phraseSchema, toResult } from './common.js';
@@ -51,6 +51,7 @@ export class SubscribeTool implements Runtime {
       'Watches a feed for new items, or a price for crossing a threshold. Each hit arrives as a subscription.hit event.',
     tier: 'CONTROLLED',
     input,
+    usedArguments: ({ action }) => USED_ARGUMENTS[action],
   });
 
   constructor(
@@ -60,11 +61,6 @@ export class SubscribeTool implements Runtime {
   ) {}
 
   async run(call: SubscribeCall): Promise<ToolResult> {
-    const result = await this.act(call);
-    return { ...result, ...noteUnusedArguments(input, call.args, USED_ARGUMENTS[call.args.action]) };
-  }
-
-  private async act(call: SubscribeCall): Promise<ToolResult> {
     const { action, name } = call.args;
     const scope = await this.schedules.resolveScope(call, 'feed', 'price');
     if (action === 'rss') return this.watchFeed(call, scope);

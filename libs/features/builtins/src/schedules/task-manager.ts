@@ -12,7 +12,7 @@ import {
   type TaskDetails,
   type UserScope,
 } from '#features/schedules';
-import { noteUnusedArguments, requireLabel, requireArgument } from '../arguments.js';
+import { requireLabel, requireArgument } from '../arguments.js';
 import { defineTool, type BuiltinCall } from '../builtin.js';
 import { listSchedules, phraseSchema, toResult, timezoneSchema } from './common.js';
 
@@ -62,6 +62,8 @@ export class TaskManagerTool implements Runtime {
     tier: 'CONTROLLED',
     timeoutMs: 15_000,
     input,
+    usedArguments: ({ action, instruction }) =>
+      USED_ARGUMENTS[action].filter((name) => name !== 'args' || !instruction),
   });
 
   constructor(
@@ -73,12 +75,6 @@ export class TaskManagerTool implements Runtime {
   ) {}
 
   async run(call: TaskCall): Promise<ToolResult> {
-    const { action, instruction } = call.args;
-    const used = USED_ARGUMENTS[action].filter((name) => name !== 'args' || !instruction);
-    return { ...(await this.act(call)), ...noteUnusedArguments(input, call.args, used) };
-  }
-
-  private async act(call: TaskCall): Promise<ToolResult> {
     const { action, name } = call.args;
     const scope = await this.schedules.resolveScope(call, 'task');
     if (action === 'create') return toResult('Created the task', await this.create(call, scope));

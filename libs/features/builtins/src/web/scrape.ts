@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { markTruncated } from '#shared/contracts';
-import { isEmpty, noteUnusedArguments } from '../arguments.js';
+import { isEmpty } from '../arguments.js';
 import { defineTool, type BuiltinCall } from '../builtin.js';
 import { toData } from '../json-data.js';
 import { readPageSettings } from './excerpt.js';
@@ -36,8 +36,12 @@ const input = z.object({
     .optional()
     .describe(`How many items to give at most. Default: ${DEFAULT_RESULTS}.`),
 });
+type Args = z.output<typeof input>;
 
 const COMMON_ARGUMENTS = ['url', 'extract', 'selector', 'keyword', 'max_results'] as const;
+
+const chooseExtract = ({ extract, selector, fields }: Args): NonNullable<Args['extract']> =>
+  extract ?? (selector || !isEmpty(fields) ? 'records' : 'links');
 
 @Injectable()
 export class ScrapeTool implements Runtime {
@@ -48,6 +52,8 @@ export class ScrapeTool implements Runtime {
     tier: 'MONITORED',
     readOnly: true,
     input,
+    usedArguments: (args) =>
+      chooseExtract(args) === 'records' ? [...COMMON_ARGUMENTS, 'fields'] : COMMON_ARGUMENTS,
   });
   static readonly configure = readPageSettings;
 
@@ -57,7 +63,7 @@ export class ScrapeTool implements Runtime {
     const { url, keyword, max_results: limit = DEFAULT_RESULTS } = call.args;
     const selector = call.args.selector || undefined;
     const fields = isEmpty(call.args.fields) ? undefined : call.args.fields;
-    const { extract = selector || fields ? 'records' : 'links' } = call.args;
+    const extract = chooseExtract(call.args);
     const page = await this.pages.get(call, url);
     const { items, total, hasCutTable } = await this.pages.parse(call, 'records', page, {
       extract,
@@ -77,11 +83,6 @@ export class ScrapeTool implements Runtime {
       output: [heading, ...notes, ...items].join('\n') + describeTruncation(page),
       ...(await toData(call, `${head.slice(0, -1)},"items":[${items.join()}]}`)),
       truncated: isCut || total > limit,
-      ...noteUnusedArguments(
-        input,
-        call.args,
-        extract === 'records' ? [...COMMON_ARGUMENTS, 'fields'] : COMMON_ARGUMENTS,
-      ),
     };
   }
 }
