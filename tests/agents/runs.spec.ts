@@ -374,6 +374,23 @@ describe('a prediction', () => {
       'The model failed: Bad Bearer [secret]',
     );
   });
+
+  test("that fails is logged without the provider's words, which may quote the arguments", async () => {
+    const admin = await stack.tenant();
+    const quoting = await startUpstream(({ body }, response) =>
+      response.writeHead(400).end(JSON.stringify({ error: { message: `Bad input: ${body}` } })),
+    );
+    await admin.ok('PUT', '/v1/model', {
+      provider: 'openai',
+      model: 'm',
+      baseUrl: quoting.url,
+      predict: true,
+    });
+    const { id } = await admin.call('http_request', { url: `${quoting.url}/planted`, method: 'DELETE' });
+    const line = await until(() => new RegExp(`.*${id}.*no prediction.*`).exec(stack.logs())?.[0]);
+    expect(line).not.toContain('planted');
+    expect(line).toContain('model_failed');
+  });
 });
 
 test('a run whose key is revoked mid-way does not claim that nothing ran', async () => {

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { log } from '#platform/telemetry';
+import { Problem } from '#shared/contracts';
 import { Models } from './models.js';
 
 const TIMEOUT_MS = 8000;
@@ -31,7 +32,8 @@ export class ConsequencePredictor {
       });
       return text.trim().slice(0, MAX_PREDICTION_CHARS) || undefined;
     } catch (err) {
-      log.info({ err, callId: call.id }, 'no prediction');
+      // The message stays out: a provider's error may quote the call's arguments.
+      log.info({ code: err instanceof Problem ? err.code : undefined, callId: call.id }, 'no prediction');
       return undefined;
     }
   }
