@@ -14,13 +14,13 @@ describeIf(hasGvisor, 'the Docker engine has no gVisor (runsc)')(
     let stack: Stack;
 
     beforeAll(async () => {
-      // Unlike ours, it has no /data and a command of its own.
+      // Unlike ours, it has no /data, a command of its own and a volume.
       const container = await (
         await dockerClient()
       ).createContainer({ Image: sandboxImage(), Entrypoint: ['mv', '/data', '/own'] });
       await container.start();
       await container.wait();
-      await container.commit({ repo: image });
+      await container.commit({ repo: image, changes: 'VOLUME /var/tmp' });
       await container.remove();
       stack = await Stack.start({
         SKILLYARD_SANDBOX: 'docker',
@@ -47,6 +47,14 @@ describeIf(hasGvisor, 'the Docker engine has no gVisor (runsc)')(
       expect((await python(admin, `print(open('out/reply').read())`)).output).toBe('{"ok":true}\n');
       await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'shell', tcp: [upstream.host] }] });
       expect((await shell(admin, 'true')).output).toContain('TCP grants do not work in this sandbox');
+    });
+
+    test("P5: the image's volume is no disk without a limit", async () => {
+      const call = await shell(
+        await trustingTenant(stack),
+        'touch /var/tmp/a; df --output=fstype,size -BM /var/tmp',
+      );
+      expect(call.output).toMatch(/tmpfs +512M/);
     });
 
     test('unlinked files count towards the limit', async () => {

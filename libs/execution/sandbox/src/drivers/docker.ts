@@ -26,7 +26,7 @@ import {
   type EngineFeatures,
 } from './docker-engine.js';
 import { LABELS, ownerLabels, purgeLabels, type Labels } from './labels.js';
-import { buildIfMissing, pullIfMissing } from './images.js';
+import { buildIfMissing, listImageVolumes, pullIfMissing } from './images.js';
 
 /** Sandboxes are containers and workspaces are named volumes, so the worker may itself be a container. */
 export class DockerDriver implements Driver {
@@ -67,11 +67,18 @@ export class DockerDriver implements Driver {
     };
     const volume = this.workspaceMount(owner);
     if (workspace && this.config.sandboxImage) await this.chownVolume(volume, labels);
-    const scratchFolders = ['/tmp', SANDBOX_FILES_DIR, ...(workspace === 'mounted' ? [] : [WORKSPACE])];
     const mounts = { mounted: volume, copy: { ...volume, Target: ORIGINAL_WORKSPACE, ReadOnly: true } };
+    const mount = workspace && mounts[workspace];
+    const image = browser ? this.browserImage : this.image;
+    const scratchFolders = [
+      '/tmp',
+      SANDBOX_FILES_DIR,
+      WORKSPACE,
+      ...(await listImageVolumes(this.docker, image)),
+    ].filter((folder) => folder !== mount?.Target);
     const container = await this.docker.createContainer({
       name: `skillyard-sandbox-${id}`,
-      Image: browser ? this.browserImage : this.image,
+      Image: image,
       Entrypoint: ['python3', '-c', bootSource],
       // The meter needs a user of its own, and some engines let a process change user only in a container that
       // starts as root. The guest leaves root before it reads any input.
@@ -90,7 +97,7 @@ export class DockerDriver implements Driver {
         Init: false,
         LogConfig: { Type: 'none', Config: {} },
         Tmpfs: buildTmpfsMounts(this.engineFeatures, scratchFolders, limits.memoryBytes),
-        Mounts: workspace ? [mounts[workspace]] : [],
+        Mounts: mount ? [mount] : [],
       },
     });
     try {

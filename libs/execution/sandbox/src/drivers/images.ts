@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
+import { posix } from 'node:path';
 import { createInterface } from 'node:readline';
 import { stripVTControlCharacters } from 'node:util';
 import type Docker from 'dockerode';
@@ -16,6 +17,12 @@ const failedBuilds = new Map<string, { error: Error; failedAt: number }>();
 
 export async function hasImage(docker: Docker, image: string): Promise<boolean> {
   return Boolean(await docker.getImage(image).inspect().catch(ignoreStatuses(404)));
+}
+
+/** The folders that an image declares as volumes. Each would be disk without a limit, unless something is mounted there. */
+export async function listImageVolumes(docker: Docker, image: string): Promise<string[]> {
+  const { Config } = await docker.getImage(image).inspect();
+  return Object.keys({ ...Config.Volumes }).map((folder) => posix.resolve('/', folder));
 }
 
 /** Reads a build or a pull to its end. The engine reports a failure as one more event. */
