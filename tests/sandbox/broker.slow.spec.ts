@@ -151,4 +151,28 @@ describeDocker('broker', () => {
     });
     await until(async () => (await containersLabelled(`skillyard.broker=${admin.tenantId}`)).length === 0);
   });
+
+  test('an erasure that cannot reach the containers fails, and removes them when it is repeated', async () => {
+    const admin = await tenant();
+    await broker(admin, 'run', { image, command }, { user: 'ann' });
+
+    await stack.workers[0]!.stop();
+    expect((await admin.send('DELETE', '/v1/users/ann')).status).toBe(503);
+    const cutOff = await stack.addWorker({
+      SKILLYARD_SANDBOX: 'bubblewrap',
+      DOCKER_HOST: `unix://${stack.env.SKILLYARD_HOME}/none.sock`,
+    });
+    const tenantPath = `/v1/tenants/${admin.tenantId}`;
+    expect(
+      await until(async () => {
+        const reply = await stack.operator.send('DELETE', tenantPath);
+        return !reply.body?.error?.includes('No worker serves') && reply;
+      }),
+    ).toMatchObject({ status: 503, body: { error: expect.stringContaining('No Docker engine answers') } });
+
+    await cutOff.stop();
+    await stack.addWorker();
+    await until(() => stack.operator.ok('DELETE', tenantPath).then(() => true));
+    expect(await containersLabelled(`skillyard.broker=${admin.tenantId}`)).toEqual([]);
+  });
 });

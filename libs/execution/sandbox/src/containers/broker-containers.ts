@@ -15,7 +15,7 @@ import {
   ignoreStatuses,
 } from '../drivers/docker-engine.js';
 import { LABELS, ownerLabels } from '../drivers/labels.js';
-import { hasImage, pullIfMissing } from '../drivers/images.js';
+import { hasImage, listImageVolumes, pullIfMissing } from '../drivers/images.js';
 import { DeploymentId } from '../deployment-id.js';
 import { defaultLimits } from '../launcher.js';
 import { BrokerContainer, LOG_FILE_BYTES } from './container.js';
@@ -30,6 +30,9 @@ export interface NewContainer {
 
 const withTag = (image: string): string =>
   /[:@]/.test(image.slice(image.lastIndexOf('/') + 1)) ? image : `${image}:latest`;
+
+export const mayHaveBrokerContainers = ({ brokerImages, sandbox }: Config): boolean =>
+  brokerImages.length > 0 && sandbox !== 'kubernetes';
 
 /** The containers that a tenant may manage: those labelled with its id, by `run` or by the operator. */
 @Injectable()
@@ -111,6 +114,11 @@ export class BrokerContainers implements OnModuleInit {
     await this.lookForEngine();
     if (!this.unavailable)
       await removeContainersAndVolumes(await this.engine, await this.deploymentId.id(), scope);
+    else if (mayHaveBrokerContainers(this.config))
+      throw new Problem(
+        'sandbox_unavailable',
+        `The broker's containers cannot be removed. ${this.unavailable}`,
+      );
   }
 
   private get engine(): Promise<Docker> {
@@ -151,9 +159,7 @@ export class BrokerContainers implements OnModuleInit {
   ): Promise<Docker.ContainerCreateOptions> {
     const limits = defaultLimits(this.config);
     const engineFeatures = await readEngineFeatures(await this.engine);
-    const { Config } = await (await this.engine).getImage(image).inspect();
-    // An image's own volumes would be disk without a limit.
-    const writableFolders = ['/tmp', ...Object.keys({ ...Config.Volumes })];
+    const writableFolders = ['/tmp', ...(await listImageVolumes(await this.engine, image))];
     return {
       Image: image,
       Cmd: command,

@@ -2,10 +2,11 @@ import { Injectable, Module } from '@nestjs/common';
 import { recordAudit } from '#security/audit';
 import { Calls, CallsModule } from '#execution/calls';
 import { actorName, PLATFORM_TENANT, Problem, type Principal } from '#shared/contracts';
+import { Config } from '#platform/config';
 import { Database, deleteInBatches, Prisma, type Transaction } from '#platform/database';
 import { IdentityModule, Keys, OPERATOR, Tenants, resolveEndUser } from '#security/identity';
 import { WorkerRpc } from '#platform/redis';
-import { PURGE_SANDBOXES } from '#execution/sandbox';
+import { mayHaveBrokerContainers, PURGE_SANDBOXES } from '#execution/sandbox';
 import { WorkerRegistry } from '#platform/service';
 import { StorageModule, Objects } from '#platform/storage';
 
@@ -46,6 +47,7 @@ export class Eraser {
     private readonly registry: WorkerRegistry,
     private readonly calls: Calls,
     private readonly objects: Objects,
+    private readonly config: Config,
   ) {}
 
   /** Erases from every table that has an `end_user` column, so that new tables are covered automatically. */
@@ -123,8 +125,9 @@ export class Eraser {
       await this.registry.assertServed('sandbox');
       await this.rpc.request(PURGE_SANDBOXES, { tenantId, user });
     } catch (error) {
-      // An install with no sandbox has no workspaces to remove.
-      if (workspaces > 0 || !(error instanceof Problem) || !error.code.endsWith('unavailable')) throw error;
+      // An install with no sandbox has nothing to remove.
+      const mayBeLeft = workspaces > 0 || mayHaveBrokerContainers(this.config);
+      if (mayBeLeft || !(error instanceof Problem) || !error.code.endsWith('unavailable')) throw error;
     }
   }
 }
