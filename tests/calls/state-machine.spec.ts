@@ -67,8 +67,7 @@ test('P2: a repeatable call that loses its worker gets the whole time in the que
       `SELECT queued_at >= created_at AS "isRenewed" FROM calls WHERE tenant_id = $1 AND lease_until IS NULL`,
       [admin.tenantId],
     );
-  await until(async () => (await read()).length);
-  expect(await read()).toEqual([{ isRenewed: true }]);
+  expect(await until(async () => (await read())[0])).toEqual({ isRenewed: true });
 });
 
 test.each([

@@ -5,14 +5,20 @@ import { trustingTenant, underEachDriver } from './drivers.js';
 underEachDriver((stack) => {
   test('P8: a reply that was cut does not read as whole in a sandbox, even over HTTP/1.0', async () => {
     const admin = await trustingTenant(stack());
+    let finish: () => unknown;
     const upstream = await startUpstream(({ url }, response) => {
-      response.write('part', () => (url === '/cut' ? response.destroy() : response.end()));
+      if (url === '/finish') return (finish(), response.end());
+      finish = () => (url === '/cut' ? response.destroy() : response.end());
+      return void response.write('part');
     });
+    // The reply ends only once its start has arrived.
     const get = (path: string) =>
-      admin.call('shell', { command: `curl -sSf --http1.0 ${upstream.url}${path}` });
+      admin.call('shell', {
+        command: `set -o pipefail; curl -sSfN --http1.0 ${upstream.url}${path} | { head -c 4; curl -s ${upstream.url}/finish; cat; }`,
+      });
 
     expect((await get('/whole')).output).toBe('[exit 0]\npart');
-    expect((await get('/cut')).output).toContain('[exit 56]');
+    expect((await get('/cut')).output).toContain('[exit 56]\npart');
     upstream.close();
   });
 

@@ -26,6 +26,8 @@ def unlinked():
   fd = os.open('.', os.O_TMPFILE | os.O_RDWR); os.write(fd, bytes(10 << 20)); return fd
 libc = ctypes.CDLL(None)
 def wake_every(nanoseconds):
+  # Any handler will do. Newer Linux does not repeat a timer whose signal is ignored.
+  libc.signal(18, libc.getpid)
   timer = ctypes.c_void_p()
   libc.timer_create(1, struct.pack('qii48x', 0, 18, 0), ctypes.byref(timer))
   libc.timer_settime(timer, 0, struct.pack('4q', 0, nanoseconds, 0, nanoseconds), None)
@@ -324,14 +326,13 @@ report(libc.unshare(0x10000000))`;
     "a kernel that wakes itself between calls and writes %i MiB counts towards the tenant's limit",
     async (mib) => {
       const admin = await smallTenant();
-      // A pod starts so slowly that the meter would freeze the kernel again before `go` is made.
-      await shell(admin, 'true');
       const code = `${PRELUDE}
 def write_later():
   while not os.path.exists('go'): time.sleep(0.05)
   os.write(new('late'), bytes(${mib} << 20))
 threading.Thread(target=write_later).start()
-wake_every(50_000_000)`;
+# A pause that meets a timer's pending signal ends that timer, so there are two.
+wake_every(210_000_000); wake_every(290_000_000)`;
       expect(await admin.call('python_exec', { code, kernel: 'waking' })).toMatchObject({
         status: 'succeeded',
       });
@@ -374,9 +375,12 @@ for n in range(1500):
 
   test("calls in one workspace count each other's unlinked files", async () => {
     const admin = await smallTenant();
-    const code = `${PRELUDE}os.write(unlinked(), bytes(5 << 20)); time.sleep(5)`;
-    const calls = await Promise.all([python(admin, code), python(admin, code)]);
-    expect(calls.map(({ error }) => error?.code)).toContain('workspace_full');
+    const code = `${PRELUDE}os.write(unlinked(), bytes(5 << 20))
+while not os.path.exists('go'): time.sleep(0.05)`;
+    const calls = [python(admin, code), python(admin, code)];
+    expect(await Promise.race(calls)).toMatchObject(FULL);
+    await shell(admin, 'touch go');
+    await Promise.all(calls);
     expect(await shell(admin, 'fallocate -l 15M f')).toMatchObject({ status: 'succeeded' });
   });
 
