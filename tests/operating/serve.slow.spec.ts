@@ -158,6 +158,7 @@ test('doctor names each fault and its fix, and prints no setting', async () => {
 test('a setting that the sandbox driver ignores is named by doctor and in the log', async () => {
   const settings = {
     SKILLYARD_SANDBOX: 'bubblewrap',
+    SKILLYARD_BUILD_NETWORK: 'host',
     SKILLYARD_SANDBOX_RUNTIME: 'runsc',
     SKILLYARD_KUBERNETES_NAMESPACE: 'mine',
   };

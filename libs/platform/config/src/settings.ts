@@ -131,7 +131,7 @@ const sandbox = {
     .string()
     .optional()
     .describe('Your own sandbox image. Kubernetes needs one. Default: ours, built once.'),
-  buildNetwork: z.string().default('default').describe('Docker network for image builds.'),
+  buildNetwork: z.string().default('default').describe("The network of the Docker driver's image builds."),
   sandboxRuntime: z
     .string()
     .optional()

@@ -10,3 +10,13 @@ test("P8: under Docker, a Chromium without the operator's own image is warned of
   expect(checkDriverSettings({ ...settings, browserImage: 'mine' }, 'docker')).toEqual([]);
   expect(checkDriverSettings(settings, 'bubblewrap')).toEqual([]);
 });
+
+test('P8: a build network is warned of where no image is built', () => {
+  const settings = settingsSchema.parse({ buildNetwork: 'host' });
+  expect(checkDriverSettings(settings, 'docker')).toEqual([]);
+  for (const driver of ['bubblewrap', 'kubernetes'] as const) {
+    expect(checkDriverSettings(settings, driver)).toEqual([
+      expect.stringContaining('SKILLYARD_BUILD_NETWORK has no effect'),
+    ]);
+  }
+});

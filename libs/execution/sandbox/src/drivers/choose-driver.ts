@@ -15,8 +15,15 @@ import { KubernetesDriver } from './kubernetes/kubernetes.js';
 const KUBERNETES_SETTINGS = Object.keys(SETTING_GROUPS.Kubernetes) as (keyof Settings)[];
 const IGNORED_SETTINGS: Record<Driver['name'], (keyof Settings)[]> = {
   docker: KUBERNETES_SETTINGS,
-  bubblewrap: ['sandboxImage', 'browserImage', 'sandboxRuntime', 'sandboxCpus', ...KUBERNETES_SETTINGS],
-  kubernetes: [],
+  bubblewrap: [
+    'sandboxImage',
+    'browserImage',
+    'buildNetwork',
+    'sandboxRuntime',
+    'sandboxCpus',
+    ...KUBERNETES_SETTINGS,
+  ],
+  kubernetes: ['buildNetwork'],
 };
 
 /** Warnings for the settings that were changed from their defaults, and that this driver does not read. */
