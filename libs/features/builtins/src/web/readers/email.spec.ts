@@ -22,3 +22,21 @@ test.each([
 ])('P8: the HTML mail %s reads as %j', async (html, text) => {
   expect(await read(`Content-Type: text/html\n\n${html}`)).toBe(text);
 });
+
+const HTML_PART = 'Content-Type: text/html\n\n<del>$20</del> 10<sup>6</sup>';
+const PLAIN_PART = 'Content-Type: text/plain\n\n  a <b>  c';
+const multipart = (kind: string, ...parts: string[]) =>
+  `Content-Type: multipart/${kind}; boundary=${kind}\n\n${parts.map((part) => `--${kind}\n${part}\n`).join('')}--${kind}--\n`;
+
+test.each([
+  ['a footer', HTML_PART],
+  ['a footer and a blank alternative', multipart('alternative', 'Content-Type: text/plain\n\n ', HTML_PART)],
+  ['a footer, in a forwarded message', `Content-Type: message/rfc822\n\nSubject: Sale\n${HTML_PART}`],
+])('P8: an HTML part with %s reads as it does alone', async (_, part) => {
+  expect(await read(multipart('mixed', part, PLAIN_PART))).toMatch(/~~\$20~~ 10\^6\n+ {2}a <b> {2}c$/);
+});
+
+test('P8: a forwarded HTML message keeps its subject', async () => {
+  const forwarded = `Content-Type: message/rfc822\n\nSubject: Sale\n${HTML_PART}`;
+  expect(await read(multipart('mixed', forwarded))).toMatch(/Subject:?\s+Sale[^]*10\^6/);
+});
