@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { strToU8, zipSync } from 'fflate';
 import type { Api } from '../support/api.js';
+import { holdAtRow } from '../support/revocation.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';
@@ -154,3 +155,21 @@ test('a self-made skill and the review queue survive a restart', async () => {
   expect((await until(() => admin.at(stack).call('kept'))).output).toBe('here');
   expect((await admin.at(stack).get('/v1/drafts')).items).toMatchObject([{ id: draft.id }]);
 }, 120_000);
+
+test.each([{ tools: ['echo'] }, { maxTier: 'SAFE' }])(
+  'P8: a change is not installed if its key is narrowed to %j meanwhile',
+  async (rights) => {
+    const admin = await withDouble();
+    const key = await admin.withKey({ maxTier: 'PRIVILEGED' });
+    const { id } = (await improve(key, 'propose', replacing('n * n'))).data;
+    const call = await holdAtRow(
+      stack,
+      { table: 'drafts', id, statement: '%drafts%' },
+      () => improve(key, 'apply', { proposal_id: id }),
+      () => admin.ok('PATCH', `/v1/keys/${key.keyId}`, rights),
+    );
+    expect(await admin.ended(call)).toMatchObject({ status: 'failed', error: { code: 'forbidden' } });
+    expect((await admin.call('double', { n: 5 })).data.value).toBe(10);
+  },
+  120_000,
+);

@@ -174,14 +174,28 @@ test('P8: an install whose key is revoked meanwhile does not become current', as
 test('P8: an import whose key is revoked meanwhile installs nothing', async () => {
   const owner = await stack.tenant();
   const key = await owner.withKey({ role: 'admin' });
-  const { url } = await startUpstream(async ({ body }, response) => {
+  let revokes = false;
+  const { url, requests } = await startUpstream(async ({ body }, response) => {
     const { id, method } = JSON.parse(body || '{}');
-    if (method === 'tools/list') await owner.ok('DELETE', `/v1/keys/${key.keyId}`);
+    if (revokes && method === 'tools/list') await owner.ok('DELETE', `/v1/keys/${key.keyId}`);
     if (id === undefined) return response.writeHead(202).end();
     return answerMcp(id, method);
   });
-  const config = { mcpServers: { late: { url } } };
-  const { body } = await key.send('POST', '/v1/connectors/import', { config });
-  expect(body.items).toMatchObject([{ status: 'failed', error: expect.stringContaining('revoked') }]);
+  const entry = (token: string) => ({ url, headers: { Authorization: `Bearer ${token}` } });
+  await owner.ok('POST', '/v1/connectors/import', {
+    config: { mcpServers: { kept: entry('the-old-token') } },
+  });
+  revokes = true;
+  // Two are installed at once, so the third starts after the revocation.
+  const mcpServers = { late: entry('a-new-token'), later: entry('a-new-token'), kept: entry('a-new-token') };
+  const { body } = await key.send('POST', '/v1/connectors/import', { config: { mcpServers } });
+  expect(body.items).toMatchObject(
+    Array(3).fill({ status: 'failed', error: expect.stringContaining('revoked') }),
+  );
   expect((await owner.send('GET', '/v1/skills/late')).status).toBe(404);
+  expect((await owner.get('/v1/secrets')).items).toMatchObject([{ name: 'kept_Authorization' }]);
+  await owner.call('kept__ask');
+  expect(requests.findLast(({ body }) => body.includes('tools/call'))?.headers.authorization).toBe(
+    'Bearer the-old-token',
+  );
 });

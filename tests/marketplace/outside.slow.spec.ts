@@ -134,7 +134,7 @@ test('a preview says that it is one, and a version that is no longer listed is w
   ]);
 });
 
-test('P8: an install whose key is revoked during its download does not become current', async () => {
+test('P8: an install whose key is revoked during its download does not become current, and pins no key', async () => {
   const owner = await stack.tenant();
   const key = await owner.withKey({ role: 'admin' });
   await list('late');
@@ -143,5 +143,6 @@ test('P8: an install whose key is revoked during its download does not become cu
   const reply = await key.send('POST', '/api/marketplace/install', { id: 'late', install_token });
   beforeDownload = undefined;
   expect(reply).toMatchObject({ status: 401 });
+  expect((await owner.send('DELETE', '/api/marketplace/pins/acme')).status).toBe(404);
   expect(await owner.get('/api/marketplace/installed')).toEqual({ skills: [] });
 });

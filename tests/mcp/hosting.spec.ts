@@ -320,16 +320,25 @@ test('a server that dies in the middle of its reply fails the call at once', asy
   expect((await admin.ended(call)).error.code).toBe('upstream_failed');
 });
 
-test('an import that fails leaves the installed connector its secret', async () => {
+test('an import that fails leaves no new secret, and the installed connector its own', async () => {
   const admin = await Stack.shared().tenant();
   const { url } = await startMcpServer([{ name: 'ping' }], (token) => token === 'the-right-token');
   const importWith = async (address: string, token: string) => {
     const config = { mcpServers: { up: { url: address, headers: { Authorization: `Bearer ${token}` } } } };
     return (await admin.ok('POST', '/v1/connectors/import', { config })).items;
   };
+  expect(await importWith(url, 'a-mistyped-token')).toMatchObject([{ status: 'failed' }]);
+  expect((await admin.get('/v1/secrets')).items).toEqual([]);
   expect(await importWith(url, 'the-right-token')).toMatchObject([{ name: 'up', status: 'installed' }]);
   expect(await importWith(`${url}?again`, 'a-mistyped-token')).toMatchObject([{ status: 'failed' }]);
   expect((await admin.call('up__ping')).status).toBe('succeeded');
+
+  const broken = await startUpstream(async (_, response) => {
+    await admin.ok('PUT', '/v1/secrets/up_Authorization', { value: 'set-meanwhile', hosts: ['a.example'] });
+    return response.writeHead(500).end();
+  });
+  expect(await importWith(broken.url, 'another-token')).toMatchObject([{ status: 'failed' }]);
+  expect((await admin.get('/v1/secrets')).items).toMatchObject([{ hosts: ['a.example'] }]);
 });
 
 test('a lost session is reported again if the call that was to report it ended without its result', async () => {

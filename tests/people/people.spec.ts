@@ -4,9 +4,11 @@ import { Skillyard } from '#shared/sdk';
 import { addConnector, startMcpServer } from '../mcp/support.js';
 import { Api } from '../support/api.js';
 import { installEffects } from '../support/counting-skill.js';
+import { answerMcp } from '../support/mcp-answers.js';
 import { useScriptedModel } from '../support/model.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
+import { startUpstream } from '../support/upstream.js';
 import { ROLES, startIssuer, type Issuer } from './issuer.js';
 
 const stack = Stack.shared();
@@ -99,6 +101,18 @@ describe('JWTs', () => {
     expect((await admin.get('/v1/people')).items).toEqual([]);
     expect((await me(made)).role).toBe('agent');
     expect((await admin.get('/v1/keys')).items.at(-1).createdBy).toBe(`key:${keyId}`);
+  });
+
+  test('P8: an install does not become current if its person is no longer an admin', async () => {
+    const { admin, person } = await newTeam();
+    const boss = await person('boss', ['admins'], { iat: Date.now() / 1000 - 60 });
+    const server = await startUpstream(async ({ body }, response) => {
+      const { id, method } = JSON.parse(body || '{}');
+      if (method === 'tools/list') await me(await person('boss', ['staff']));
+      return id === undefined ? response.writeHead(202).end() : answerMcp(id, method);
+    });
+    await expect(addConnector(boss, 'late', server)).rejects.toThrow('403');
+    expect((await admin.send('GET', '/v1/skills/late')).status).toBe(404);
   });
 
   test('a token with a lesser role than its person starts nothing that would act with their rights', async () => {

@@ -18,7 +18,7 @@ import { Catalog } from './catalog.js';
 import { readVersion, serializeSkill } from './bundle-reading.js';
 import { SkillFiles } from './skill-files.js';
 import { assertRoom } from './skill-limits.js';
-import type { SkillVersion } from './tool-index.js';
+import type { CatalogTool, SkillVersion } from './tool-index.js';
 import { DEPENDENCIES, ParsedSkills } from './parsed-skills.js';
 
 const MAX_HISTORY = 100;
@@ -31,6 +31,8 @@ const MIN_DIGEST_PREFIX = 8;
 export interface Author {
   tenantId: string;
   actor: string;
+  /** The tool whose call makes the change. Without one, a key acts as an admin. */
+  tool?: CatalogTool;
 }
 
 /** A version that is ready to be stored. */
@@ -46,6 +48,8 @@ export interface Activation {
   path?: string | null;
   /** If given, the only version that may be replaced; null for none. */
   base?: string | null;
+  /** Writes that commit only with the activation. */
+  record?: (tx: Transaction) => Promise<void>;
 }
 
 export function staleBase(name: string, base: string | null): Problem {
@@ -131,7 +135,7 @@ export class SkillStore {
   private async makeCurrent(
     author: Author,
     digest: string,
-    { path = null, base }: Activation,
+    { path = null, base, record }: Activation,
   ): Promise<SkillRow | undefined> {
     const { tenantId, actor: installedBy } = author;
     const { skill } = await this.catalog.version(tenantId, digest);
@@ -140,6 +144,7 @@ export class SkillStore {
     return this.change(author, async (tx) => {
       const row = await findSkill(tx, name);
       if (base !== undefined && ![base, digest].includes(row?.digest ?? null)) throw staleBase(name, base);
+      await record?.(tx);
       if (row) {
         const history =
           row.digest === digest ? row.history : [...row.history, row.digest].slice(-MAX_HISTORY);

@@ -11,6 +11,7 @@ import {
 import {
   actorName,
   findActorKey,
+  Problem,
   publicName,
   type Bundle,
   type InstallEffects,
@@ -21,6 +22,7 @@ import {
 import { checkHostPatterns } from '#platform/egress';
 import { mapPaced, runPaced } from '#platform/process';
 import { Keys } from '#security/identity';
+import { Policies } from '#security/policy';
 import { DraftSteps } from './draft-steps.js';
 import { EnvironmentKeys } from './environment-keys.js';
 import { Inspector } from './inspector.js';
@@ -69,6 +71,7 @@ export class Installer {
     private readonly environmentKeys: EnvironmentKeys,
     private readonly steps: DraftSteps,
     private readonly keys: Keys,
+    private readonly policies: Policies,
   ) {}
 
   /** The operator's skills are shared by all tenants. */
@@ -126,14 +129,23 @@ export class Installer {
 
   /** The second half of an install: makes the version current. */
   async activate(author: Author, digest: string, activation?: Activation): Promise<InstallEffects> {
-    // Preparing may take minutes, in which the key may have been revoked.
-    const keyId = findActorKey(author.actor);
-    if (keyId) await this.keys.getCurrent(author.tenantId, keyId);
+    await this.assertMayInstall(author);
     const before = await this.store.activate(author, digest, activation);
     await this.environmentKeys.adopt();
     if (!before) return { replaced: null, enabled: true };
     const { version, format } = (await this.catalog.version(author.tenantId, before.digest)).skill;
     return { replaced: { version, digest: before.digest, format }, enabled: before.enabled };
+  }
+
+  /** An install may take minutes, in which its key may be revoked or lose rights. */
+  async assertMayInstall({ tenantId, actor, tool }: Author): Promise<void> {
+    const keyId = findActorKey(actor);
+    if (!keyId) return;
+    const principal = await this.keys.getCurrent(tenantId, keyId);
+    const mayInstall = tool
+      ? principal.user === null && (await this.policies.evaluator(tenantId)).isWithinRights(principal, tool)
+      : principal.role === 'admin';
+    if (!mayInstall) throw new Problem('forbidden', 'The key has lost the right to install skills.');
   }
 
   /** The hosts written in the files of the skills that declare a secret. */

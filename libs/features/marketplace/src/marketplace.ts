@@ -128,8 +128,9 @@ export class Marketplace {
       })
       .catch(asBadBundle);
     const permissions = await listPermissions(author.tenantId, read);
-    await this.pins.record(author, item, version.digest, permissions);
-    const effects = await this.installer.activate(author, version.digest);
+    const effects = await this.installer.activate(author, version.digest, {
+      record: (tx) => this.pins.record(tx, author, item, version.digest, permissions),
+    });
     return {
       success: true,
       skill_id: version.skill.name,

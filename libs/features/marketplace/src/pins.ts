@@ -51,7 +51,14 @@ export class Pins {
     return this.database.inTenant(tenantId, (tx) => assertPinned(tx, item));
   }
 
-  async record(author: Author, item: SignedItem, digest: string, permissions: Permissions): Promise<void> {
+  /** In the transaction that makes the version current, so that a refused install pins nothing. A tenant's take turns. */
+  async record(
+    tx: Transaction,
+    author: Author,
+    item: SignedItem,
+    digest: string,
+    permissions: Permissions,
+  ): Promise<void> {
     const { tenantId } = author;
     const { name, version, publisher, publisher_pubkey: publicKey, sha256 } = item;
     const signed = { version, publisher, publicKey, sha256 };
@@ -64,19 +71,16 @@ export class Pins {
       isUnlisted: false,
       permissions: JSON.stringify(permissions),
     };
-    await this.database.inTenant(tenantId, async (tx) => {
-      await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('pins'), hashtext(${tenantId}))`;
-      await assertPinned(tx, item);
-      await tx.marketInstall.upsert({
-        where: { tenantId_digest: { tenantId, digest } },
-        create: { tenantId, digest, ...data },
-        update: data,
-      });
-      await recordAudit(tx, {
-        ...author,
-        action: 'marketplace.accepted',
-        details: { name, digest, ...signed },
-      });
+    await assertPinned(tx, item);
+    await tx.marketInstall.upsert({
+      where: { tenantId_digest: { tenantId, digest } },
+      create: { tenantId, digest, ...data },
+      update: data,
+    });
+    await recordAudit(tx, {
+      ...author,
+      action: 'marketplace.accepted',
+      details: { name, digest, ...signed },
     });
   }
 

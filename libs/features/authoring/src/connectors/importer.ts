@@ -25,6 +25,13 @@ const PLAN: JobFor<typeof planImport> = {
 
 type Outcome = ImportResult['items'][number];
 
+interface SecretChange {
+  name: string;
+  /** When the import wrote it. */
+  updatedAt: string;
+  before?: Secret;
+}
+
 /** Installs the servers of an MCP client's file as connectors, with their credentials in the vault. */
 @Injectable()
 export class ConnectorImporter {
@@ -80,10 +87,12 @@ export class ConnectorImporter {
         'conflict',
         `${server.name} is the name of a skill that is not an MCP server. Rename the entry.`,
       );
-    // Secrets are stored first, since a server may need them to list its tools.
-    const replaced = await this.storeSecrets(principal, server);
+    await this.installer.assertMayInstall(author);
+    const changes: SecretChange[] = [];
     const planned = new Map(Object.entries(server.files).map(([path, text]) => [path, Buffer.from(text)]));
     try {
+      // Secrets are stored first, since a server may need them to list its tools.
+      for await (const change of this.storeSecrets(principal, server)) changes.push(change);
       const files = current
         ? await bundleReads.run(principal.tenantId, async () =>
             keepPins(planned, await this.store.files(current, principal.tenantId)),
@@ -95,27 +104,31 @@ export class ConnectorImporter {
       });
       const isNew = version.digest !== current?.digest;
       if (isNew) await this.installer.activate(author, version.digest);
-      return { changed: replaced.length > 0 || isNew, enabled: current?.enabled ?? true, version };
+      return { changed: changes.length > 0 || isNew, enabled: current?.enabled ?? true, version };
     } catch (error) {
-      // The installed version goes on with the secrets that it had.
-      for (const { name, value, hosts, expose, inBody } of replaced.filter((secret) => secret !== undefined))
-        await this.vault.set(principal, name, { value, hosts, expose, inBody });
+      for (const change of changes) await this.undo(principal, change);
       throw error;
     }
   }
 
-  /** For each secret that was set, gives what it replaced. */
-  private async storeSecrets(principal: Principal, { secrets }: ServerPlan): Promise<(Secret | undefined)[]> {
-    const replaced = [];
+  private async *storeSecrets(principal: Principal, { secrets }: ServerPlan): AsyncGenerator<SecretChange> {
     for (const planned of secrets) {
       const stored = await this.vault.find(principal.tenantId, planned.name, null);
       // An admin may have bound a secret whose hosts the file does not say.
       const { hosts, expose } = planned.expose && stored ? stored : planned;
       const { name, value } = planned;
       if (isDeepStrictEqual([stored?.value, stored?.hosts, stored?.expose], [value, hosts, expose])) continue;
-      await this.vault.set(principal, name, { value, hosts, expose, inBody: stored?.inBody ?? false });
-      replaced.push(stored);
+      const secret = { value, hosts, expose, inBody: stored?.inBody ?? false };
+      const { updatedAt } = await this.vault.set(principal, name, secret);
+      yield { name, updatedAt, before: stored };
     }
-    return replaced;
+  }
+
+  /** Leaves a secret that someone has set or removed since. */
+  private async undo(principal: Principal, { name, updatedAt, before }: SecretChange): Promise<void> {
+    if ((await this.vault.find(principal.tenantId, name, null))?.updatedAt !== updatedAt) return;
+    if (!before) return this.vault.remove(principal, name, null);
+    const { value, hosts, expose, inBody } = before;
+    await this.vault.set(principal, name, { value, hosts, expose, inBody });
   }
 }

@@ -10,8 +10,8 @@ export const AUTHORING_TOOL_FIELDS = {
   maxTimeoutMs: 600_000,
 } as const;
 
-export function toCallAuthor({ tenant }: RunningCall, caller: Principal): Author {
-  return { tenantId: tenant.id, actor: actorName(caller) };
+export function toCallAuthor({ tenant, tool }: RunningCall, caller: Principal): Author {
+  return { tenantId: tenant.id, actor: actorName(caller), tool: { ...tool, name: tool.id } };
 }
 
 /** A skill runs in every user's workspace, so a key fixed to a user must not change skills. */
