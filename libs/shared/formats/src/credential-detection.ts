@@ -24,6 +24,7 @@ const NO_CREDENTIAL =
 const PATTERNS = [
   /(:\/\/[^\s/:@"']{0,200}:)(?!\d{1,5}[/?#"])((?:(?!:\/\/)[^\s"]){1,500})(?=@)/g,
   /(:\/\/)([\w-]{16,500})(?=@)/g,
+  /(:\/\/hooks\.slack\.com\/services\/\w{1,20}\/\w{1,20}\/)(\w{16,500})/g,
   /(\b(?:Bearer|Basic) )([\w.~+/=-]{8,})/g,
   /(^|[^\w-])((?:sk-|[sr]k_(?:live|test)_|gh[opsu]_|github_pat_|glpat-|xox[abp]-|AKIA|AIza|eyJ)[\w.-]{16,})/g,
 ];

@@ -1,13 +1,9 @@
 import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser';
 import { z } from 'zod';
 import {
-  isCredentialName,
-  limitTotalChars,
-  MIB,
   asObject,
   hostPatternSchema,
   withBoundedErrors,
-  mapValues,
   MAX_IMPORTED_SERVERS,
   Problem,
   connectorSettingsSchema,
@@ -103,71 +99,4 @@ export function readEntry(entry: JsonObject): Entry {
   throw new UnimportableError(
     error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; '),
   );
-}
-
-/** `${NAME}` and `${NAME:-default}` in Claude Code, `${env:NAME}` in Cursor and VS Code, `${input:NAME}` in VS Code. */
-const PLACEHOLDER = /\$\{(?:(?:env|input):)?([\w./-]{1,100}?)(?::-([^}]{0,2000}))?\}/g;
-const LOCAL_FOLDERS =
-  /^(workspaceFolder\w*|workspaceRoot|userHome|HOME|USERPROFILE|APPDATA|PWD|CLAUDE_\w+_(DIR|ROOT))$/;
-
-const MAX_FILLED_MIB = 4;
-
-/** Where a text stands in its entry. `own` holds the entry's variables that it may name. */
-interface Place {
-  own?: Record<string, string>;
-  isHeader?: boolean;
-  isAddress?: boolean;
-}
-
-/** Fills in placeholders, and keeps track of which were wanted. */
-export class Variables {
-  readonly used = new Set<string>();
-  readonly missing = new Set<string>();
-  private readonly count = limitTotalChars(
-    MAX_FILLED_MIB * MIB,
-    `The values of the file's placeholders total over ${MAX_FILLED_MIB} MiB.`,
-  );
-
-  constructor(private readonly values: Record<string, string>) {}
-
-  /** `mcp-remote` itself fills its arguments from the entry's `env`. */
-  fillEntry(entry: Entry): Entry {
-    const missing = new Set<string>();
-    const keptOutside = new Set<string>();
-    const fill = (
-      text: string,
-      { own = {}, isHeader = false, isAddress = /^https?:\/\//i.test(text) }: Place = {},
-    ): string =>
-      text.replaceAll(PLACEHOLDER, (whole, name: string, fallback: string | undefined) => {
-        // A sandbox has no such folder, so its plan refuses `~`. A remote server is sent the folder's name as text.
-        if (LOCAL_FOLDERS.test(name) && !isHeader && !isAddress) return '~';
-        if (!Object.hasOwn(own, name)) this.used.add(name);
-        const given = [own, this.values].find((values) => Object.hasOwn(values, name))?.[name];
-        if ((given ?? fallback) === undefined) missing.add(name);
-        if (given && (isHeader || whole.startsWith('${input:') || isCredentialName(name)))
-          keptOutside.add(given);
-        return this.count(given ?? fallback ?? '');
-      });
-    const fillAll = (texts: Record<string, string>, isHeader = false): Record<string, string> =>
-      mapValues(texts, (text) => fill(text, { isHeader }));
-    const env = fillAll(entry.env);
-    // Elsewhere `$WORD` is taken for a variable's name. No client here expands it.
-    for (const [name, value] of Object.entries(env))
-      if (isCredentialName(name) && value.startsWith('$')) keptOutside.add(value);
-    const url = entry.url ?? entry.serverurl ?? entry.httpurl;
-    const filled = {
-      ...entry,
-      keptOutside,
-      env,
-      command: entry.command && fill(entry.command),
-      args: entry.args.map((argument, index) =>
-        fill(argument, { own: env, isHeader: entry.args[index - 1] === '--header' }),
-      ),
-      url: url && fill(url, { isAddress: true }),
-      headers: fillAll(entry.headers, true),
-    };
-    if (missing.size === 0) return filled;
-    for (const name of missing) this.missing.add(name);
-    throw new UnimportableError(`It needs a value for ${[...missing].join(', ')}.`);
-  }
 }

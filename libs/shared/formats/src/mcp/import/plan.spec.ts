@@ -175,7 +175,19 @@ test.each([
   { command: 'npx', args: ['server', '-k', '${input:a}'] },
   { command: 'npx', args: ['server', '--k=${MY_TOKEN}'] },
   { command: 'npx', args: ['mcp-remote', 'https://a.example', '--header', 'X-Acme: ${a}'] },
+  { command: 'npx mcp-remote https://a.example --header X-Acme:${a}' },
+  { command: 'cmd', args: ['/c', 'npx mcp-remote https://a.example --header "X-Acme: ${a}"'] },
+  {
+    command: 'npx',
+    args: ['mcp-remote', 'https://a.example', '--header', 'X-Acme:${B}'],
+    env: { B: 'id=${a}' },
+  },
   { command: 'npx', args: ['server'], env: { DB_PASSWORD: '$plainvalue' } },
+  {
+    command: 'npx',
+    args: ['server'],
+    env: { SLACK_WEBHOOK_URL: 'https://hooks.slack.com/services/T0AB/B0CD/plainvalueABCDEFGHIJKLMN' },
+  },
   { url: 'https://a.example/mcp?k=${input:a}' },
 ])('%j leaves no value in the files', (entry) => {
   const { files, secrets } = one(entry, { a: 'plainvalue', MY_TOKEN: 'plainvalue' });
@@ -198,6 +210,22 @@ test.each([
     'needs a value for workspaceFolder',
   ],
   [{ command: 'npx', args: ['mcp-remote', 'https://a.example/?in=${PWD}'] }, 'needs a value for PWD'],
+  [
+    {
+      command: 'npx',
+      args: ['mcp-remote', 'https://a.example', '--header', 'X-Root:${ROOT}'],
+      env: { ROOT: '${workspaceFolder}' },
+    },
+    'needs a value for workspaceFolder',
+  ],
+  [
+    { command: 'npx', args: ['mcp-remote', 'https://a.example/?in=${IN}'], env: { IN: '${PWD}' } },
+    'needs a value for PWD',
+  ],
+  [
+    { command: 'npx mcp-remote https://a.example/?in=${PWD} --header "X-Root: ${userHome}"' },
+    'needs a value for PWD, userHome',
+  ],
   [{ command: 'npx', args: 'a' }, 'args: '],
   [{}, 'neither'],
 ])('%j fails with the way forward', (entry, message) => {
@@ -210,6 +238,15 @@ test("a remote server is sent the value given for a folder's placeholder", () =>
     mcp: { url: 'https://a.example/mcp?in=/a' },
     headers: { 'X-Root': '/b' },
   });
+});
+
+test('a folder that mcp-remote would not send is not asked for', () => {
+  const entry = {
+    command: '${HOME}/bin/npx',
+    args: ['mcp-remote', 'https://a.example'],
+    env: { CA: '${PWD}/ca.pem' },
+  };
+  expect(one(entry).settings).toMatchObject({ mcp: { url: 'https://a.example/' } });
 });
 
 test.each([{ command: { toString: 1 } }, { command: 'npx', args: [{ toString: 1 }] }])(

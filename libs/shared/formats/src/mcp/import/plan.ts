@@ -15,9 +15,10 @@ import {
   type JsonObject,
 } from '#shared/contracts';
 import { describeStoredCredential, maskPackageAddresses } from '../../credential-detection.js';
-import { listServers, readEntry, UnimportableError, Variables, type Entry } from './client-file.js';
+import { listServers, readEntry, UnimportableError, type Entry } from './client-file.js';
 import { describeSecret, findKnownHosts, SecretCollector, type ImportedSecret } from './imported-secrets.js';
 import { programName, readBridge, readLaunch, unwrap, type Launch } from './server-command.js';
+import { Variables } from './variables.js';
 
 const MAX_UNUSED_NAMES = 20;
 /** In lower case. An entry's transport is found out at install. */
