@@ -155,11 +155,6 @@ test("a server without sessions gets one handshake for a user's calls, and anoth
 test('P5: a server that floods its client with requests is stopped', async () => {
   const admin = await Stack.shared().tenant();
   const results: Record<string, object> = {
-    initialize: {
-      protocolVersion: '2025-11-25',
-      capabilities: { tools: {} },
-      serverInfo: { name: 'a', version: '1' },
-    },
     'tools/list': { tools: [{ name: 'ping', inputSchema: { type: 'object' } }] },
     'tools/call': said('pong'),
   };
@@ -168,15 +163,15 @@ test('P5: a server that floods its client with requests is stopped', async () =>
     const { id, method, params } = JSON.parse(body);
     if (!method) answers++;
     if (!method || id === undefined) return response.writeHead(202).end();
-    const result = results[method];
     const messages = [
       ...Array.from({ length: params?.arguments?.pings ?? 0 }, (_, index) => ({
+        jsonrpc: '2.0',
         id: `p${index}`,
         method: 'ping',
       })),
-      { id, ...(result ? { result } : { error: { code: -32601, message: 'No' } }) },
+      answerMcp(id, method, results),
     ];
-    const events = messages.map((message) => `data: ${JSON.stringify({ jsonrpc: '2.0', ...message })}\n\n`);
+    const events = messages.map((message) => `data: ${JSON.stringify(message)}\n\n`);
     return response.writeHead(200, { 'content-type': 'text/event-stream' }).end(events.join(''));
   });
   await addConnector(admin, 'up', server);
