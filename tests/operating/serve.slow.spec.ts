@@ -172,6 +172,7 @@ test('a setting that the sandbox driver ignores is named by doctor and in the lo
       ...settings,
     });
     for (const text of [stdout, stack.logs()]) expect(ignored(text)).toEqual(Object.keys(settings).slice(1));
+    expect(stdout).toMatch(/settings +ok .*\nsettings +warning /);
   } finally {
     await stack.stop();
   }

@@ -29,7 +29,6 @@ npm install --loglevel=error --allow-git=all "$source"
 ln -s node_modules/skillyard/examples examples
 
 export SKILLYARD_HOME=$project/home SKILLYARD_PORT=0 SKILLYARD_SANDBOX=bubblewrap
-unset SKILLYARD_BUILD_NETWORK
 node_modules/.bin/skillyard serve >serve.log 2>&1 &
 server=$!
 wait_for grep -qE 'is running at|^Error' serve.log

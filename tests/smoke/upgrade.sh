@@ -10,7 +10,6 @@ export SKILLYARD_PORT=${SKILLYARD_PORT:-19091}
 case ${1:-} in
 serve)
   export SKILLYARD_HOME=$scratch/home SKILLYARD_SANDBOX=bubblewrap
-  unset SKILLYARD_BUILD_NETWORK
   server=
   skillyard() { node bin/skillyard.js "$@"; }
   start() {

@@ -11,17 +11,19 @@ import {
   probeRedis,
   probeS3,
   type Diagnosis,
+  type Warn,
 } from '../local/index.js';
 import { connect, connectAsOperator, gatewayUrl, localHome } from '../connect.js';
 import { probeCluster, probeWorkspacePod } from '../cluster-checks.js';
 import { show, table } from '../output.js';
 
-async function probeSettings(): Promise<string> {
+async function probeSettings(warn: Warn): Promise<string> {
   const config = loadConfig();
   const { checkDriverSettings, findChosenDriver } = await import('#execution/sandbox');
   const driver = await findChosenDriver(config);
-  const warnings = [...checkVariableNames(), ...(driver ? checkDriverSettings(config, driver) : [])];
-  if (warnings.length > 0) throw new Error(`${warnings.join(' ')} See docs/reference/settings.md.`);
+  if (driver) warn(...checkDriverSettings(config, driver));
+  const unknownNames = checkVariableNames();
+  if (unknownNames.length > 0) throw new Error(`${unknownNames.join(' ')} See docs/reference/settings.md.`);
   return 'all valid';
 }
 
@@ -62,8 +64,8 @@ const checkRunningServer = ({ sandbox }: Config): Promise<Diagnosis>[] => [
 
 const checkBeforeStart = (config: Config): Promise<Diagnosis>[] => [
   runCheck('port', () => probePort(config.host, config.port), 'Stop what uses it, or set SKILLYARD_PORT.'),
-  runCheck('sandbox', () =>
-    config.sandbox === 'kubernetes' ? probeCluster(config) : probeLocalDriver(config),
+  runCheck('sandbox', (warn) =>
+    config.sandbox === 'kubernetes' ? probeCluster(config) : probeLocalDriver(config, warn),
   ),
 ];
 
@@ -111,7 +113,10 @@ export function doctorCommand(program: Command): void {
         { items: findings },
         table(
           ['CHECK', 'RESULT', 'DETAIL'],
-          findings.map(({ subject, ok, detail }) => [subject, ok ? 'ok' : 'FAULT', detail]),
+          findings.flatMap(({ subject, ok, detail, warnings }) => [
+            [subject, ok ? 'ok' : 'FAULT', detail],
+            ...warnings.map((warning) => [subject, 'warning', warning]),
+          ]),
         ),
       );
       if (findings.some(({ ok }) => !ok)) process.exitCode = 1;

@@ -9,20 +9,26 @@ export interface Diagnosis {
   ok: boolean;
   /** The observed state, or the fault and its fix. */
   detail: string;
+  /** What is worth changing, but is no fault. */
+  warnings: string[];
 }
+
+export type Warn = (...warnings: string[]) => void;
 
 const TIMEOUT_MS = 5000;
 
 /** `probe` returns a description, or throws the fault. */
 export async function runCheck(
   subject: string,
-  probe: () => string | Promise<string>,
+  probe: (warn: Warn) => string | Promise<string>,
   fixHint = '',
 ): Promise<Diagnosis> {
+  const warnings: string[] = [];
   try {
-    return { subject, ok: true, detail: await probe() };
+    return { subject, ok: true, detail: await probe((...more) => warnings.push(...more)), warnings };
   } catch (error) {
-    return { subject, ok: false, detail: `${errorMessage(error) || 'No answer.'} ${fixHint}`.trim() };
+    const detail = `${errorMessage(error) || 'No answer.'} ${fixHint}`.trim();
+    return { subject, ok: false, detail, warnings };
   }
 }
 
@@ -70,7 +76,7 @@ export async function probeS3(url: string): Promise<string> {
 }
 
 /** Looks for the driver as a worker does. With none chosen, that is Docker if an engine answers. */
-export async function probeLocalDriver(config: Config): Promise<string> {
+export async function probeLocalDriver(config: Config, warn: Warn): Promise<string> {
   const { checkDriverSettings, findBubblewrap, findChosenDriver, probeEngine } =
     await import('#execution/sandbox');
   const driverName = await findChosenDriver(config);
@@ -81,8 +87,7 @@ export async function probeLocalDriver(config: Config): Promise<string> {
         throw new Error(`${errorMessage(error)} Start Docker, or set DOCKER_HOST.`, { cause: error });
     }));
   // With a chosen driver, the check of the settings says this.
-  const warnings = driverName ? [] : checkDriverSettings(config, engine ? 'docker' : 'bubblewrap');
-  if (warnings.length > 0) throw new Error(warnings.join(' '));
+  if (!driverName) warn(...checkDriverSettings(config, engine ? 'docker' : 'bubblewrap'));
   if (!engine) return `bubblewrap (${await findBubblewrap()})`;
   if (engine.fault) throw new Error(engine.fault);
   return engine.name;
