@@ -4,6 +4,7 @@ import type { Api } from '../support/api.js';
 import { runCli } from '../support/cli.js';
 import { useScriptedModel } from '../support/model.js';
 import { Stack } from '../support/stack.js';
+import { holdAtRow } from '../support/revocation.js';
 import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';
 
@@ -52,6 +53,40 @@ test("a key's agents and schedules end when it is revoked or expires, before any
   expect((await admin.get('/v1/schedules?status=stopped')).items).toMatchObject([stopped, stopped]);
   expect((await admin.get('/v1/schedules?status=active')).items).toEqual([again]);
 });
+
+test.each([
+  ['revoked', 'DELETE', undefined],
+  ['narrowed', 'PATCH', { tools: ['echo'] }],
+])('a sub-agent that is created while its creator is %s gets no working key', async (_, method, patch) => {
+  const admin = await stack.tenant();
+  const creator = await admin.withKey({ role: 'admin' });
+  const listWorkingKeys = () =>
+    stack.sql('SELECT FROM api_keys WHERE parent_id = $1 AND revoked_at IS NULL', [creator.keyId]);
+  let isChanged = false;
+  await holdAtRow(
+    stack,
+    { table: 'tenants', id: admin.tenantId, statement: '%api_keys%' },
+    () => creator.send('POST', '/v1/agents', { name: 'late' }),
+    () => {
+      void admin.ok(method, `/v1/keys/${creator.keyId}`, patch).then(() => (isChanged = true));
+      const waiting = `SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`;
+      return until(async () => isChanged || (await stack.sql(waiting)).length > 1);
+    },
+  );
+  await until(() => isChanged);
+  expect(await listWorkingKeys()).toEqual([]);
+});
+
+test.each([`revoked_at = now()`, `max_tier = 'SAFE'`])(
+  'a key makes no sub-agent from cached rights after %s',
+  async (change) => {
+    const creator = await (await stack.tenant()).withKey({ role: 'admin' });
+    await creator.get('/v1/me');
+    await stack.sql(`UPDATE api_keys SET ${change} WHERE id = $1`, [creator.keyId]);
+    const { status } = await creator.send('POST', '/v1/agents', { name: 'late', maxTier: 'CONTROLLED' });
+    expect([401, 403]).toContain(status);
+  },
+);
 
 test("a task names the held call that it waits for, its own or its run's", async () => {
   const admin = await stack.tenant();

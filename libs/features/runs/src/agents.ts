@@ -28,7 +28,7 @@ import { mapPaced } from '#platform/process';
 import {
   coversRights,
   findKeyEndTime,
-  issueKey,
+  deriveKey,
   Keys,
   narrowRights,
   revokeWithDescendants,
@@ -92,7 +92,7 @@ export class Agents {
           throw new Problem('conflict', `A tenant may have ${MAX_AGENTS} agents. Archive some first.`);
         }
         // The key's secret is discarded, so that no outside caller can act as the agent.
-        const key = await issueKey(tx, tenantId, actor, { ...rights, parentId: creator.keyId });
+        const key = await deriveKey(tx, creator, { ...rights, parentId: creator.keyId });
         const profile: Profile = { description, instructions, maxTier: key.maxTier, tools: key.tools };
         await recordAudit(tx, {
           tenantId,

@@ -1,11 +1,20 @@
 import { hash, randomBytes } from 'node:crypto';
 import { v7 as uuid } from 'uuid';
 import { recordAudit } from '#security/audit';
-import { findActorKey, type IssuedKey, type Key, type NewKey, type Tier } from '#shared/contracts';
+import {
+  actorName,
+  findActorKey,
+  Problem,
+  type IssuedKey,
+  type Key,
+  type NewKey,
+  type Principal,
+  type Tier,
+} from '#shared/contracts';
 import { Prisma, type ApiKey, type Transaction } from '#platform/database';
 import { trimMakers } from './key-makers.js';
 import { toPrincipal } from './principals.js';
-import { coversRights } from './rights.js';
+import { coversRights, narrowRights } from './rights.js';
 
 // Keys are 256 random bits, so a fast hash is enough.
 export const hashKey = (key: string): string => hash('sha256', key);
@@ -108,6 +117,23 @@ export async function issueKey(
   return { ...toKey(row), key };
 }
 
+/** A tenant's keys are derived, changed and revoked in turns, so that a revocation misses no new descendant. */
+export async function lockKeys(tx: Transaction): Promise<void> {
+  await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('keys'), hashtext(current_setting('skillyard.tenant')))`;
+}
+
+/** Stores a sub-agent's key or a grant. The maker's rights are read again, since they may have just changed. */
+export async function deriveKey(
+  tx: Transaction,
+  maker: Principal,
+  request: NewKey & { parentId?: string; clientId?: string },
+): Promise<IssuedKey> {
+  await lockKeys(tx);
+  const current = await toPrincipal(tx, await tx.apiKey.findFirst({ where: { id: maker.keyId } }));
+  if (current?.role !== maker.role) throw new Problem('forbidden', 'Your rights have just changed.');
+  return issueKey(tx, maker.tenantId, actorName(maker), { ...request, ...narrowRights(current, request) });
+}
+
 /** The ids of a key and of the keys that are derived from it. */
 export const selectWithDescendants = (id: string): Prisma.Sql => Prisma.sql`
   WITH RECURSIVE lineage AS (
@@ -115,7 +141,8 @@ export const selectWithDescendants = (id: string): Prisma.Sql => Prisma.sql`
   SELECT id FROM lineage`;
 
 /** Also revokes the key's descendants. Returns the number of keys revoked. */
-export function revokeWithDescendants(tx: Transaction, id: string): Promise<number> {
+export async function revokeWithDescendants(tx: Transaction, id: string): Promise<number> {
+  await lockKeys(tx);
   return tx.$executeRaw`
     UPDATE api_keys SET revoked_at = now() WHERE id = ANY (ARRAY(${selectWithDescendants(id)})) AND revoked_at IS NULL`;
 }

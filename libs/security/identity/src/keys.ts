@@ -23,6 +23,7 @@ import {
   findKeyEndTime,
   hashKey,
   issueKey,
+  lockKeys,
   revokeStrongerChildren,
   revokeWithDescendants,
   selectWithDescendants,
@@ -113,7 +114,7 @@ export class Keys {
     const { tenantId } = editor;
     const updatedKey = await this.database.inTenant(tenantId, async (tx) => {
       await declareNoEvents(tx);
-      await tx.$executeRaw`SELECT FROM api_keys WHERE id = ${id}::uuid FOR UPDATE`;
+      await lockKeys(tx);
       const row = await tx.apiKey.findFirst({ where: { id, ...WHERE_NOT_PERSON } });
       if (!row) throw notFound('key');
       if (findKeyEndTime(row) ?? row.parentId ?? row.clientId)

@@ -2,7 +2,6 @@ import { Injectable } from '@nestjs/common';
 import type { Client, Interaction, InteractionResults } from 'oidc-provider';
 import { Config } from '#platform/config';
 import {
-  actorName,
   DAY_MS,
   Problem,
   type Consent,
@@ -11,7 +10,7 @@ import {
   type Principal,
 } from '#shared/contracts';
 import { Database } from '#platform/database';
-import { isPerson, issueKey, narrowRights, SsoProviders } from '#security/identity';
+import { deriveKey, isPerson, narrowRights, SsoProviders } from '#security/identity';
 import { AuthorizationServer, consentCookieName } from './authorization-server.js';
 import { formatGrantId } from './grant-id.js';
 import { MCP_SCOPE } from './metadata.js';
@@ -85,13 +84,9 @@ export class Consents {
       user: person?.user,
       expiresAt: new Date(endsAt).toISOString(),
     });
-    const key = await this.database.inTenant(tenantId, async (tx) => {
-      // A person who is disabled or demoted at this moment must not be left with a grant.
-      const [storedKey] = await tx.$queryRaw<{ role: string }[]>`
-        SELECT role FROM api_keys WHERE id = ${caller.keyId}::uuid AND revoked_at IS NULL FOR SHARE`;
-      if (storedKey?.role !== caller.role) throw new Problem('forbidden', 'Your rights have just changed.');
-      return issueKey(tx, tenantId, actorName(caller), { ...rights, clientId, parentId: person?.id });
-    });
+    const key = await this.database.inTenant(tenantId, (tx) =>
+      deriveKey(tx, caller, { ...rights, clientId, parentId: person?.id }),
+    );
     const accountId = formatGrantId(tenantId, key.id);
     const grant = new (await this.server.load()).Grant({ accountId, clientId });
     grant.jti = accountId;
