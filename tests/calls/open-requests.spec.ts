@@ -3,7 +3,7 @@ import { request } from 'node:http';
 import { beforeAll, expect, test } from '@jest/globals';
 import type { Api } from '../support/api.js';
 import { answerMcp } from '../support/mcp-answers.js';
-import { revokeWhileStoring } from '../support/revocation.js';
+import { holdAtRow, revokeWhileStoring } from '../support/revocation.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';
@@ -70,6 +70,70 @@ test.each([
   if ('content-length' in headers) held.end('"role":"admin"}');
   expect([401, 'ECONNRESET']).toContain(await ending);
   expect((await admin.get('/v1/keys')).items.map(({ name }: any) => name)).not.toContain('late');
+});
+
+test('P8: a request that waits for memory is admitted with the rights that its key has by then', async () => {
+  const owner = await stack.tenant();
+  const key = await owner.withKey({});
+  // Each bracket counts as a value, so two of these do not fit at once.
+  const message = '['.repeat(900_000);
+  let waiting;
+  await holdAtRow(
+    stack,
+    { table: 'tenants', id: owner.tenantId, statement: '%tenants%' },
+    () => owner.ok('PUT', '/v1/policy', { rules: [], warnings: [message] }),
+    async () => {
+      const held = request(`${stack.url}/v1/calls`, {
+        method: 'POST',
+        headers: { authorization: `Bearer ${key.key}` },
+      });
+      waiting = once(held, 'response').then(([reply]) => reply.resume().statusCode);
+      await once(held.end(JSON.stringify({ tool: 'echo', args: { message } })), 'finish');
+      await key.get('/v1/calls');
+      await owner.ok('PATCH', `/v1/keys/${key.keyId}`, { tools: ['datetime'] });
+    },
+  );
+  expect(await waiting).toBe(403);
+});
+
+test.each([
+  ['POST', 'revoked', 'DELETE', undefined, 401],
+  ['PATCH', 'revoked', 'DELETE', undefined, 401],
+  ['POST', 'narrowed', 'PATCH', { maxTier: 'SAFE' }, 403],
+  ['PATCH', 'narrowed', 'PATCH', { maxTier: 'SAFE' }, 403],
+])(
+  'P8: a %s of a key gives no rights of an admin who is being %s',
+  async (method, _, change, patch, status) => {
+    const owner = await stack.tenant();
+    const [key, other] = [await owner.withKey({ role: 'admin' }), await owner.withKey({})];
+    const [path, body] =
+      method === 'POST' ? ['/v1/keys', { name: 'late', role: 'admin' }] : [`/v1/keys/${other.keyId}`, {}];
+    let reply: { status: number } | undefined;
+    await holdAtRow(
+      stack,
+      { table: 'api_keys', id: key.keyId, statement: '%api_keys%' },
+      () => owner.ok(change, `/v1/keys/${key.keyId}`, patch),
+      () => {
+        void key.send(method, path, { ...body, maxTier: 'PRIVILEGED' }).then((given) => (reply = given));
+        const waiting = `SELECT FROM pg_locks WHERE locktype = 'advisory' AND NOT granted AND objid = hashtext($1)::oid`;
+        return until(async () => reply ?? (await stack.sql(waiting, [owner.tenantId])).length);
+      },
+    );
+    await until(() => reply);
+    expect(reply?.status).toBe(status);
+  },
+);
+
+test('P8: a policy is not saved if its key is revoked meanwhile', async () => {
+  const owner = await stack.tenant();
+  const key = await owner.withKey({ role: 'admin' });
+  const { status } = await holdAtRow(
+    stack,
+    { table: 'tenants', id: owner.tenantId, statement: '%tenants%' },
+    () => key.send('PUT', '/v1/policy', { rules: [] }),
+    () => owner.ok('DELETE', `/v1/keys/${key.keyId}`),
+  );
+  expect([status, (await owner.get('/v1/policy')).version]).toEqual([401, 0]);
 });
 
 test('P8: a turn whose key is revoked during a wait collects no later result', async () => {

@@ -6,6 +6,7 @@ import { Api } from '../support/api.js';
 import { installEffects } from '../support/counting-skill.js';
 import { answerMcp } from '../support/mcp-answers.js';
 import { useScriptedModel } from '../support/model.js';
+import { holdAtRow } from '../support/revocation.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';
@@ -113,6 +114,32 @@ describe('JWTs', () => {
     });
     await expect(addConnector(boss, 'late', server)).rejects.toThrow('403');
     expect((await admin.send('GET', '/v1/skills/late')).status).toBe(404);
+  });
+
+  test('P8: a key that is revoked while its provider answers does not connect that provider', async () => {
+    const admin = await stack.tenant();
+    const key = await admin.withKey({ role: 'admin' });
+    const { url } = await startUpstream(async (_, response) => {
+      await admin.ok('DELETE', `/v1/keys/${key.keyId}`);
+      const endpoints = { authorization_endpoint: url, token_endpoint: url, jwks_uri: url };
+      response.end(JSON.stringify({ issuer: url, ...endpoints }));
+    });
+    const { status } = await key.send('PUT', '/v1/sso', { issuer: url, clientId: 'late', roles: ROLES });
+    expect([status, (await admin.send('GET', '/v1/sso')).status]).toEqual([401, 404]);
+  });
+
+  test('P8: a key that is revoked meanwhile enables nobody', async () => {
+    const { admin, person } = await newTeam();
+    const [key, boss] = [await admin.withKey({ role: 'admin' }), await person('boss', ['admins'])];
+    const path = `/v1/people/${(await me(boss)).keyId}`;
+    await admin.ok('PATCH', path, { disabled: true });
+    const { status } = await holdAtRow(
+      stack,
+      { table: 'tenants', id: admin.tenantId, statement: '%tenants%' },
+      () => key.send('PATCH', path, { disabled: false }),
+      () => admin.ok('DELETE', `/v1/keys/${key.keyId}`),
+    );
+    expect([status, (await me(boss)).status]).toEqual([401, 401]);
   });
 
   test('a token with a lesser role than its person starts nothing that would act with their rights', async () => {

@@ -104,10 +104,10 @@ export class LargeBodyReader implements CanActivate {
     const tenantId = request.principal?.tenantId ?? 'anonymous';
     return this.readers.run(tenantId, async () => {
       const bytes = await readBytes(request.raw, request, this.config.maxBodyBytes);
-      // The sender's rights may have changed while the body arrived.
-      await this.access.canActivate(context);
       reservations.set(request, await this.reserve(tenantId, bytes));
       request.body = await runPaced(tenantId, () => parseBody(bytes, request, this.config));
+      // The sender's rights may have changed while the body arrived, or waited for memory.
+      await this.access.canActivate(context);
       return true as const;
     });
   }

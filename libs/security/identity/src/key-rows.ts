@@ -122,15 +122,28 @@ export async function lockKeys(tx: Transaction): Promise<void> {
   await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('keys'), hashtext(current_setting('skillyard.tenant')))`;
 }
 
-/** Stores a sub-agent's key or a grant. The maker's rights are read again, since they may have just changed. */
+/**
+ * A caller's rights as they are now, for a write that grants access and so must not follow a revocation. Refuses a
+ * caller whose key has ended, or whose role has changed, since the request began.
+ */
+export async function rereadRights(tx: Transaction, { keyId, role }: Principal): Promise<Principal> {
+  const current = await toPrincipal(
+    tx,
+    await tx.apiKey.findFirst({ where: { id: keyId, ...whereKeyWorks() } }),
+  );
+  if (!current) throw new Problem('unauthenticated', 'The key has been revoked or has expired.');
+  if (current.role !== role) throw new Problem('forbidden', 'Your rights have just changed.');
+  return current;
+}
+
+/** Stores a key that another key makes, within the rights that its maker has now. */
 export async function deriveKey(
   tx: Transaction,
   maker: Principal,
   request: NewKey & { parentId?: string; clientId?: string },
 ): Promise<IssuedKey> {
   await lockKeys(tx);
-  const current = await toPrincipal(tx, await tx.apiKey.findFirst({ where: { id: maker.keyId } }));
-  if (current?.role !== maker.role) throw new Problem('forbidden', 'Your rights have just changed.');
+  const current = await rereadRights(tx, maker);
   return issueKey(tx, maker.tenantId, actorName(maker), { ...request, ...narrowRights(current, request) });
 }
 

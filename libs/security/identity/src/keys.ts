@@ -20,10 +20,11 @@ import { Database, Prisma, readPageById, type ApiKey } from '#platform/database'
 import { Bus, Caches, type Cache } from '#platform/redis';
 import { declareNoEvents } from '#platform/events';
 import {
+  deriveKey,
   findKeyEndTime,
   hashKey,
-  issueKey,
   lockKeys,
+  rereadRights,
   revokeStrongerChildren,
   revokeWithDescendants,
   selectWithDescendants,
@@ -102,10 +103,7 @@ export class Keys {
 
   create(maker: Principal, request: NewKey): Promise<IssuedKey> {
     assertNotPast(request.expiresAt);
-    const { tenantId } = maker;
-    return this.database.inTenant(tenantId, (tx) =>
-      issueKey(tx, tenantId, actorName(maker), narrowRights(maker, request)),
-    );
+    return this.database.inTenant(maker.tenantId, (tx) => deriveKey(tx, maker, request));
   }
 
   /** Changes a key's rights and keeps its value. As with a new key, the editor's own rights are the most. */
@@ -115,6 +113,7 @@ export class Keys {
     const updatedKey = await this.database.inTenant(tenantId, async (tx) => {
       await declareNoEvents(tx);
       await lockKeys(tx);
+      const editorRights = await rereadRights(tx, editor);
       const row = await tx.apiKey.findFirst({ where: { id, ...WHERE_NOT_PERSON } });
       if (!row) throw notFound('key');
       if (findKeyEndTime(row) ?? row.parentId ?? row.clientId)
@@ -122,8 +121,6 @@ export class Keys {
           'conflict',
           "A key that has ended, a grant and a sub-agent's key cannot be changed.",
         );
-      // The editor may have been narrowed while this waited for the lock.
-      const editorRights = editor.keyId === id ? await toPrincipal(tx, row) : editor;
       const { name, role, maxTier, tools, expiresAt } = { ...toKey(row), ...patch };
       const wantedRights = {
         name,
@@ -133,12 +130,8 @@ export class Keys {
         expiresAt: expiresAt ?? undefined,
       };
       // Where the key has no limit and the editor has one, a new key would be given the editor's.
-      const allowedRights = editorRights && narrowRights(editorRights, wantedRights);
-      if (
-        !allowedRights ||
-        allowedRights.tools !== wantedRights.tools ||
-        allowedRights.expiresAt !== wantedRights.expiresAt
-      )
+      const allowedRights = narrowRights(editorRights, wantedRights);
+      if (allowedRights.tools !== wantedRights.tools || allowedRights.expiresAt !== wantedRights.expiresAt)
         throw new Problem(
           'forbidden',
           'A key cannot be left with more tools or a later expiry than its editor.',

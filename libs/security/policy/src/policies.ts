@@ -20,7 +20,7 @@ import {
   type Policy as PolicyRow,
   type Transaction,
 } from '#platform/database';
-import { Tenants } from '#security/identity';
+import { rereadRights, Tenants } from '#security/identity';
 import { mapPaced } from '#platform/process';
 import { Caches, type Cache } from '#platform/redis';
 import { PolicyEvaluator } from './policy-evaluator.js';
@@ -96,6 +96,7 @@ export class Policies {
     const row = await this.database.inTenant(tenantId, async (tx) => {
       // One save at a time, so that version numbers do not collide.
       await lockTenant(tx);
+      await rereadRights(tx, principal);
       const current = await readLatest(tx);
       precondition?.(current);
       const version = current.version + 1;

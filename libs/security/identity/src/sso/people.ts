@@ -21,6 +21,7 @@ import {
   type Person as PersonRow,
   type Transaction,
 } from '#platform/database';
+import { rereadRights } from '../key-rows.js';
 import { Keys } from '../keys.js';
 import { toPerson } from '../principals.js';
 import { SignInTokens } from '../sign-in-tokens.js';
@@ -93,6 +94,7 @@ export class People {
     const { tenantId } = admin;
     const row = await this.database.inTenant(tenantId, async (tx) => {
       const settings = await lockSettings(tx);
+      await rereadRights(tx, admin);
       const [updatedRow] = await tx.person.updateManyAndReturn({ where: { id }, data: { disabled } });
       if (!updatedRow) throw notFound('person');
       await storeRights(tx, updatedRow, settings);

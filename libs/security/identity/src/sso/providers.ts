@@ -16,6 +16,7 @@ import { Database, type SsoProvider, type Transaction } from '#platform/database
 import { declareNoEvents } from '#platform/events';
 import { Keyring } from '#platform/keyring';
 import { Caches, type Cache } from '#platform/redis';
+import { rereadRights } from '../key-rows.js';
 import { SSO_TENANTS, Tenants } from '../tenants.js';
 import { Issuers } from './issuers.js';
 import { People } from './people.js';
@@ -99,7 +100,7 @@ export class SsoProviders {
     const newEncryptedSecret = clientSecret
       ? await this.keyring.encrypt(tenantId, SECRET_CONTEXT, clientSecret)
       : null;
-    const row = await this.changeSettings(tenantId, settings, precondition, async (tx, oldSettings) => {
+    const row = await this.changeSettings(admin, settings, precondition, async (tx, oldSettings) => {
       const isSameClient =
         oldSettings?.issuer === settings.issuer && oldSettings.clientId === settings.clientId;
       const keepsSecret = clientSecret === undefined && isSameClient;
@@ -115,22 +116,24 @@ export class SsoProviders {
 
   async remove(admin: Principal, precondition?: Precondition): Promise<void> {
     const { tenantId } = admin;
-    await this.changeSettings(tenantId, undefined, precondition, async (tx) => {
+    await this.changeSettings(admin, undefined, precondition, async (tx) => {
       if ((await tx.ssoProvider.deleteMany()).count === 0) throw notFound('provider');
       await recordAudit(tx, { tenantId, actor: actorName(admin), action: 'sso.removed' });
     });
   }
 
   private async changeSettings<Result>(
-    tenantId: string,
+    admin: Principal,
     newSettings: SsoSettings | undefined,
     precondition: Precondition | undefined,
     write: (tx: Transaction, oldSettings?: SsoSettings) => Promise<Result>,
   ): Promise<Result> {
+    const { tenantId } = admin;
     const redirectUri = await this.buildRedirectUri(tenantId);
     const work = async (tx: Transaction): Promise<Result> => {
       await declareNoEvents(tx);
       const oldSettings = await lockSettings(tx);
+      await rereadRights(tx, admin);
       const row = await tx.ssoProvider.findFirst();
       precondition?.(row ? toSso(row, redirectUri) : undefined);
       await this.people.reassignRoles(tx, oldSettings, newSettings);
