@@ -70,6 +70,22 @@ test('P8: so is a comparison with a value that a field never holds, and hosts on
   ).toEqual(like(/0\].hosts .*tools that they call/, /0\].tcp has no effect/, /1\].hosts has no effect/));
 });
 
+test('P8: so is a condition on a path or method that no call of its tools can have', async () => {
+  const admin = await stack.tenant();
+  const check = async (tool: string, when: string) =>
+    (await admin.ok('POST', '/v1/policy/test', { rules: [{ tool, when, effect: 'deny' }] })).warnings;
+  expect(
+    await check('*_file', `path == '.env' || path.startsWith("reports/") || path in ['/data/a', 'b']`),
+  ).toEqual(like(/"\.env" .*absolute/, /"b" .*absolute/, /"reports\/" .*absolute/));
+  expect(await check('shell', `path == '/data/a'`)).toEqual(like(/path is null for/));
+  expect(await check('echo', `tool.method == 'DELETE'`)).toEqual(like(/tool.method is null for/));
+  expect(await check('*', `tool.method == 'DELETE' || path == '/data/a' || path == null`)).toEqual([]);
+  expect(await check('*_file', `args.path == 'a' || path.endsWith('.env') || path.contains('b')`)).toEqual(
+    [],
+  );
+  expect(await check('echo', `args.message.split(' ').exists(path, path == 'a')`)).toEqual([]);
+});
+
 test('P8: so is a webhook, a key, a secret or a tenant that names nothing', async () => {
   const admin = await stack.tenant();
   const hook = { url: 'http://127.0.0.1:1/', types: ['call.finshed', 'draft.created'] };

@@ -24,10 +24,12 @@ export interface PolicyRequest {
 const FILE_TOOLS = ['builtin:read_file', 'builtin:write_file'];
 const READING_METHODS = ['GET', 'HEAD', 'OPTIONS'];
 
-function resolveFilePath({ binding }: Tool, { path }: JsonObject): string | null {
-  return FILE_TOOLS.includes(binding.runtime) && typeof path === 'string'
-    ? posix.resolve(WORKSPACE, requireShortPath(path))
-    : null;
+export const hasPath = ({ binding }: Tool): boolean => FILE_TOOLS.includes(binding.runtime);
+
+export const hasMethod = (tool: Tool): boolean => findMethod(tool, {}) !== null;
+
+function resolveFilePath(tool: Tool, { path }: JsonObject): string | null {
+  return hasPath(tool) && typeof path === 'string' ? posix.resolve(WORKSPACE, requireShortPath(path)) : null;
 }
 
 function findMethod({ binding }: Tool, { method }: JsonObject): string | null {

@@ -15,16 +15,17 @@ import {
   type ToolRef,
 } from '#shared/contracts';
 import { checkHostPatterns } from '#platform/egress';
-import { findCallPermissions, type PolicyEvaluator } from '#security/policy';
+import { findCallPermissions, hasMethod, hasPath, type PolicyEvaluator } from '#security/policy';
 
 const MAX_COMPARED_NAMES = 10_000;
 
 const STRING_LITERAL = /"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?/g;
-const FIELD = String.raw`(?<![\w.])(?<field>(?:tool|key)\.\w+)`;
+const FIELD = String.raw`(?<![\w.])(?<field>(?:tool|key)\.\w+|path)`;
 /** A field and the literals that it is compared with, in a condition whose literals are replaced by their numbers. */
 const COMPARISONS = [
   String.raw`${FIELD} ?(?:[=!]=|in) ?(?<literals>"\d+"|\[[\d", ]*\])(?! ?[.+[])`,
   String.raw`(?<![\w+] ?)(?<literals>"\d+") ?[=!]= ?${FIELD}(?!\w| ?[.+[])`,
+  String.raw`(?<![\w.])(?<field>path)\.startsWith\( ?(?<literals>"\d+") ?\)`,
 ].map((pattern) => new RegExp(pattern, 'g'));
 const FIELD_VALUES = new Map<string, readonly string[]>([
   ['tool.method', ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS']],
@@ -32,6 +33,15 @@ const FIELD_VALUES = new Map<string, readonly string[]>([
   ['key.maxTier', TIERS],
   ['key.role', roleSchema.options],
 ]);
+
+/** The fields that are null for some tools, with the tools that have them. */
+const NULLABLE_FIELDS = [
+  { field: 'path', isSet: hasPath, owners: 'read_file and write_file' },
+  { field: 'tool.method', isSet: hasMethod, owners: 'http_request and HTTP tools' },
+];
+
+/** A macro's own variable, as in `exists(path, ...)`, hides the field. */
+const DECLARES_PATH = /\( ?path ?,/;
 
 /** What a policy's names are looked up in. */
 interface PolicyContext {
@@ -78,11 +88,20 @@ function* checkComparedValues(where: string, { when = '' }: Rule, tools: Catalog
     .replace(/\s+/g, ' ');
   for (const { groups } of COMPARISONS.flatMap((pattern) => [...code.matchAll(pattern)])) {
     const { field = '', literals: numbers = '' } = groups ?? {};
+    if (field === 'path' && DECLARES_PATH.test(code)) continue;
+    const nullable = NULLABLE_FIELDS.find((known) => known.field === field);
+    if (nullable && !tools.some(nullable.isSet)) {
+      yield `${where}: ${field} is null for all of the rule's tools. Only ${nullable.owners} have it.`;
+      continue;
+    }
     const isName = field === 'tool.name';
     const values = isName ? tools.map(({ name }) => name) : FIELD_VALUES.get(field);
     for (const number of numbers.match(/(?<=")\d+/g) ?? []) {
       const value = literals[Number(number)] ?? '';
-      if (values && !values.includes(value) && !value.includes('\\'))
+      if (value.includes('\\')) continue;
+      if (field === 'path' && /^[^/]/.test(value))
+        yield `${where}: "${value}" never matches path, which is absolute, as in "/data/report.txt".`;
+      if (values && !values.includes(value))
         yield unknownNameWarning(
           where,
           value,
