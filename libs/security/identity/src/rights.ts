@@ -1,8 +1,8 @@
 import {
   ARTIFACT_TOOL,
+  coversGlobs,
   higherTier,
   isAbove,
-  mayUseTool,
   Problem,
   type Principal,
   type ToolRef,
@@ -18,10 +18,7 @@ export function resolveRightsForTool(principal: Principal, tool: Exclude<ToolRef
 
 /** Whether `principal` has every tier and tool that `other` has. */
 export function coversRights(principal: Principal, other: Principal): boolean {
-  return (
-    !isAbove(other.maxTier, principal.maxTier) &&
-    (other.tools ?? ['*']).every((glob) => mayUseTool(principal, glob))
-  );
+  return !isAbove(other.maxTier, principal.maxTier) && coversGlobs(principal, other.tools ?? ['*']);
 }
 
 /**

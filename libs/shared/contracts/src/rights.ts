@@ -2,10 +2,17 @@ import type { NewKey } from './keys.js';
 import type { Rights } from './principal.js';
 import { Problem } from './problem.js';
 import { isAbove } from './tiers.js';
-import { matchesToolGlob, type ToolRef } from './tools.js';
+import { compileToolGlob, matchesToolGlob, normalizedToolNames, type ToolRef } from './tools.js';
 
 export function mayUseTool({ tools }: Rights, tool: ToolRef): boolean {
   return tools === null || tools.some((glob) => matchesToolGlob(glob, tool));
+}
+
+/** `mayUseTool` for each of another key's globs. Compiling a glob costs far more than matching it, so it is done once. */
+export function coversGlobs({ tools }: Rights, globs: string[]): boolean {
+  if (tools === null) return true;
+  const matchers = tools.map(compileToolGlob);
+  return globs.map(normalizedToolNames).every((names) => matchers.some((matches) => matches(names)));
 }
 
 /** The end user that a request acts for: the key's own if it is fixed to one. */
@@ -29,7 +36,7 @@ export function narrowRights(maker: Rights, key: NewKey): NewKey {
     expiresAt = maker.expiresAt?.toISOString(),
   } = key;
   if (isAbove(maxTier, maker.maxTier)) refuse('a higher maxTier');
-  if (tools?.some((glob) => !mayUseTool(maker, glob))) refuse('more tools');
+  if (tools && !coversGlobs(maker, tools)) refuse('more tools');
   if (maker.expiresAt && new Date(expiresAt ?? 0) > maker.expiresAt) refuse('a later expiry');
   return { ...key, maxTier, tools, expiresAt, user: resolveEndUser(maker, key.user) ?? undefined };
 }
