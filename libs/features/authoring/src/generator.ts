@@ -7,6 +7,7 @@ import { errorMessage, Problem, type Bundle, type DraftInfo, type TestReport } f
 import { Models, type Prompt } from '#execution/models';
 import { Drafts } from './drafts.js';
 import { Inspector } from './inspector.js';
+import { Installer } from './installer.js';
 import { NameGuard } from './name-guard.js';
 
 const MAX_FEEDBACK_CHARS = 6000;
@@ -63,6 +64,7 @@ export class SkillGenerator {
     private readonly config: Config,
     private readonly drafts: Drafts,
     private readonly inspector: Inspector,
+    private readonly installer: Installer,
     private readonly models: Models,
     private readonly names: NameGuard,
   ) {}
@@ -83,6 +85,7 @@ export class SkillGenerator {
     const attempts: TestReport[] = [];
     let best: { version: NewVersion; tests: TestReport } | undefined;
     while (attempts.length < this.config.generationAttempts && !best?.tests.passed) {
+      await this.installer.assertMayInstall(author);
       const text = await this.ask(tenantId, messages);
       const { version, tests } = await this.check(tenantId, text);
       if (version) best = { version, tests };
@@ -98,6 +101,7 @@ export class SkillGenerator {
         'generation_failed',
         `The model wrote no skill that loads in ${attempts.length} attempts. ${attempts.at(-1)?.output ?? ''}`,
       );
+    await this.installer.assertMayInstall(author);
     const { skill, files } = best.version;
     return this.drafts.add(author, {
       origin: 'generated',
