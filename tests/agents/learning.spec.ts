@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import type { Api } from '../support/api.js';
 import { useScriptedModel } from '../support/model.js';
+import { holdAtRow } from '../support/revocation.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';
@@ -100,6 +101,23 @@ test("the review routes answer as FERAL's do, and a rejected pattern is not prop
       await admin.call(tool, tool === 'datetime' ? {} : { expression: '1' }, { session });
   await until(async () => (await pending(admin)).length);
   expect(await pending(admin)).toMatchObject([{ evidence: { tools: ['datetime', 'calculate'] } }]);
+});
+
+test('an approval that cannot close its draft installs nothing', async () => {
+  const { admin, draft } = await learned();
+  const { skill_id, draft_id } = draft;
+  const approval = await holdAtRow(
+    stack,
+    { table: 'tenants', id: admin.tenantId, statement: '%skill%' },
+    () => decide(admin, 'approve', { skill_id }),
+    async () => {
+      await stack.sql(`UPDATE drafts SET locked_until = now() - interval '1 hour' WHERE id = $1`, [draft_id]);
+      await admin.ok('POST', '/api/skills/reject', { skill_id });
+    },
+  );
+  expect(approval).toMatchObject({ status: 409, body: { code: 'not_pending' } });
+  expect((await admin.send('GET', `/v1/skills/${skill_id}`)).status).toBe(404);
+  expect(await admin.get(`/v1/drafts/${draft_id}`)).toMatchObject({ status: 'rejected', lastError: null });
 });
 
 test('learning stops at its share of the review queue', async () => {

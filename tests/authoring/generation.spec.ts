@@ -9,7 +9,7 @@ beforeAll(() => stack.waitForSandboxStatus(), 900_000);
 function answer(factor: number) {
   const files = {
     'SKILL.md': '---\nname: triple\ndescription: Triples a number.\n---\n',
-    'fliiq.yaml': 'input_schema:\n  properties:\n    n: {type: integer}\n',
+    'fliiq.yaml': 'input_schema:\n  properties:\n    n: {type: integer}\ncredentails: []\n',
     'main.py': `async def handler(params):\n    return {"value": params["n"] * ${factor}}\n`,
     'test_main.py':
       'from main import handler\nasync def test_triples():\n    assert await handler({"n": 2}) == {"value": 6}\n',
@@ -32,7 +32,8 @@ test('a skill whose first attempt fails its tests is repaired, reviewed and call
     },
   });
   expect((await admin.send('POST', '/v1/calls', { tool: 'triple' })).status).toBe(404);
-  await admin.ok('POST', '/api/skills/approve', { skill_id: 'triple' });
+  const { warnings } = await admin.ok('POST', '/api/skills/approve', { skill_id: 'triple' });
+  expect(warnings).toEqual([expect.stringContaining('credentails')]);
   expect((await admin.call('triple', { n: 5 })).data).toEqual({ value: 15 });
 }, 120_000);
 
@@ -63,3 +64,22 @@ test('no capability is 400, no model is 503, and nothing that loads is 500', asy
   });
   expect((await admin.get('/v1/drafts')).items).toEqual([]);
 });
+
+test.each([
+  ['fails', 'I cannot.'],
+  ['passes', answer(3)],
+])(
+  'a generation ends with its key, after an attempt that %s',
+  async (_, text) => {
+    const admin = await stack.tenant();
+    const asker = await admin.withKey({ role: 'admin' });
+    const model = await useScriptedModel(admin, async () => {
+      await admin.send('DELETE', `/v1/keys/${asker.keyId}`);
+      return text;
+    });
+    const { status } = await asker.send('POST', '/api/skills/generate', { capability: 'triple a number' });
+    expect([status, model.requests.length]).toEqual([401, 1]);
+    expect((await admin.get('/v1/drafts')).items).toEqual([]);
+  },
+  120_000,
+);

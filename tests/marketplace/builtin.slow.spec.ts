@@ -169,8 +169,13 @@ test('an update shows which permissions changed, and needs a token to gain any',
   await release(name, httpSkill(name, 'http://127.0.0.1:1/'), '1.8.0');
   await install(admin, name);
   expect((await update()).body).toMatchObject({ updated: false });
-  await release(name, httpSkill(name, 'http://127.0.0.1:1/v2'), '1.9.0');
-  expect((await update()).body).toMatchObject({ updated: true, version: '1.9.0', changes: { added: [] } });
+  await release(name, httpSkill(name, 'http://127.0.0.1:1/v2', { triggers: [{}] }), '1.9.0');
+  expect((await update()).body).toMatchObject({
+    updated: true,
+    version: '1.9.0',
+    changes: { added: [] },
+    warnings: [expect.stringMatching(/trigger/i)],
+  });
 
   await release(name, httpSkill(name, 'http://127.0.0.1:2/', { auth: { type: 'bearer' } }), '1.10.0');
   const changes = {

@@ -19,7 +19,7 @@ import {
   type Page,
   type Principal,
 } from '#shared/contracts';
-import { bundleReads, maskForReaders } from '#execution/catalog';
+import { maskForReaders } from '#execution/catalog';
 import { ADMINS, Caller, Endpoint, Id, REVIEWERS } from '../http/endpoint.js';
 import { toProblem } from '../http/problem.filter.js';
 import { sendBundle } from '../skills/bundle-reply.js';
@@ -115,11 +115,7 @@ export class ReviewController {
     @Body({ schema: draftChoiceSchema }) choice: DraftChoice,
   ): Promise<DraftDecision> {
     const { id, name } = await this.drafts.findPending(caller.tenantId, readDraftName(choice));
-    const { warnings } = await bundleReads.run(caller.tenantId, async () => {
-      const { draft, files } = await this.drafts.read(caller.tenantId, id);
-      return this.steps.check(caller.tenantId, draft, files);
-    });
-    await this.drafts.approve(toAuthor(caller), id).catch(registrationFailure);
+    const { warnings } = await this.drafts.approve(toAuthor(caller), id).catch(registrationFailure);
     return { ok: true, skill_id: name, registered: true, ...(warnings.length > 0 && { warnings }) };
   }
 

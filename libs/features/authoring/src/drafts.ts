@@ -128,11 +128,23 @@ async function assertRoomInQueue(
 }
 
 const notPending = (): Problem => new Problem('not_pending', 'That draft is not waiting for review.');
+const wherePending = (id: string): Prisma.DraftWhereInput => ({ id, status: 'pending' });
 const whereUndecided = (id: string): Prisma.DraftWhereInput => ({
-  id,
-  status: 'pending',
+  ...wherePending(id),
   OR: [{ lockedUntil: null }, { lockedUntil: { lt: new Date() } }],
 });
+
+async function closeDraft(
+  tx: Transaction,
+  { tenantId, actor }: Author,
+  { id, name }: DraftInfo,
+  status: 'approved' | 'rejected',
+  where: Prisma.DraftWhereInput,
+): Promise<void> {
+  const { count } = await tx.draft.updateMany({ where, data: { status, archive: null, lastError: null } });
+  if (count === 0) throw notPending();
+  await recordAudit(tx, { tenantId, actor, action: `draft.${status}`, details: { id, name } });
+}
 
 /** The one review queue for new skills and changes, whatever their origin. */
 @Injectable()
@@ -268,19 +280,26 @@ export class Drafts {
           await veto?.(next);
         },
       });
-      await this.installer.activate(author, version.digest, { base: draft.baseDigest });
-      await this.close(author, draft, 'approved', { id });
-      return { ...(await this.installer.summarize(tenantId, version)), tests };
+      const summary = await this.installer.summarize(tenantId, version);
+      await this.installer.activate(author, version.digest, {
+        base: draft.baseDigest,
+        record: (tx) => closeDraft(tx, author, draft, 'approved', wherePending(id)),
+      });
+      return { ...summary, tests };
     } catch (error) {
       const cause = error instanceof Problem ? error.message : 'An internal error; the log has the cause.';
       const data = { lockedUntil: null, lastError: toStorableText(cause) };
-      await this.database.inTenant(tenantId, (tx) => tx.draft.updateMany({ where: { id }, data }));
+      await this.database.inTenant(tenantId, (tx) => tx.draft.updateMany({ where: wherePending(id), data }));
       throw error;
     }
   }
 
   async reject(author: Author, id: string): Promise<void> {
-    await this.close(author, (await this.read(author.tenantId, id)).draft, 'rejected', whereUndecided(id));
+    const { tenantId } = author;
+    const { draft } = await this.read(tenantId, id);
+    await this.database.inTenant(tenantId, (tx) =>
+      closeDraft(tx, author, draft, 'rejected', whereUndecided(id)),
+    );
   }
 
   /** A change must apply to the current version, and pass the skill's tests. */
@@ -301,20 +320,5 @@ export class Drafts {
 ${tests.output.slice(-MAX_CAUSE_CHARS)}`,
       );
     return { confined: current?.skill.onlyHosts !== undefined, tests };
-  }
-
-  private async close(
-    { tenantId, actor }: Author,
-    { id, name }: DraftInfo,
-    status: 'approved' | 'rejected',
-    where: Prisma.DraftWhereInput,
-  ): Promise<void> {
-    await this.database.inTenant(tenantId, async (tx) => {
-      if (
-        (await tx.draft.updateMany({ where, data: { status, archive: null, lastError: null } })).count === 0
-      )
-        throw notPending();
-      await recordAudit(tx, { tenantId, actor, action: `draft.${status}`, details: { id, name } });
-    });
   }
 }

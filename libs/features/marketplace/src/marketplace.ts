@@ -149,22 +149,24 @@ export class Marketplace {
       return { success: true, skill_id, version, updated: false, changes: null };
     const preview = await this.preview(tenantId, name);
     const { changes } = preview;
+    let installed: MarketInstall;
     if (token === undefined) {
       assertNothingAdded(latest, changes);
       // A Python class shows its tiers and approvals only once it is loaded.
-      await this.install(author, name, preview.install_token, async (loaded) =>
+      installed = await this.install(author, name, preview.install_token, async (loaded) =>
         assertNothingAdded(
           latest,
           await bundleReads.run(tenantId, () => this.changesTo(tenantId, name, preview, loaded)),
         ),
       );
-    } else await this.install(author, name, token);
+    } else installed = await this.install(author, name, token);
     return {
       success: true,
       skill_id,
       version: (await this.installedAs(author.tenantId, name)).version,
       updated: true,
       changes,
+      warnings: installed.warnings,
     };
   }
 

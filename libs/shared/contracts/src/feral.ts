@@ -74,6 +74,9 @@ export const draftDecisionSchema = z.object({
   skill_id: z.string(),
   registered: z.literal(true).optional(),
   rejected: z.literal(true).optional(),
-  warnings: z.array(z.string()).optional().describe('The steps that will fail as things are, if any.'),
+  warnings: z
+    .array(z.string())
+    .optional()
+    .describe("The install's warnings, if any, such as steps that will fail as things are."),
 });
 export type DraftDecision = z.infer<typeof draftDecisionSchema>;

@@ -144,6 +144,7 @@ export const marketUpdateSchema = z.object({
   version: z.string(),
   updated: z.boolean().describe('False if there is no newer version.'),
   changes: permissionChangesSchema.nullable(),
+  warnings: z.array(z.string()).optional().describe("The install's warnings, if a version was installed."),
 });
 export type MarketUpdate = z.infer<typeof marketUpdateSchema>;
 

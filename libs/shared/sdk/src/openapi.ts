@@ -2649,7 +2649,7 @@ export interface components {
       registered?: true;
       /** @constant */
       rejected?: true;
-      /** @description The steps that will fail as things are, if any. */
+      /** @description The install's warnings, if any, such as steps that will fail as things are. */
       warnings?: string[];
     };
     DraftDetail: {
@@ -3296,6 +3296,8 @@ export interface components {
       /** @description False if there is no newer version. */
       updated: boolean;
       changes: components['schemas']['PermissionChanges'] | null;
+      /** @description The install's warnings, if a version was installed. */
+      warnings?: string[];
     };
     MasterKeyRotation: {
       /** @description Keys that were under another master key. */

@@ -663,7 +663,7 @@ class DraftDecision(TypedDict):
     registered: NotRequired[Literal[True]]
     rejected: NotRequired[Literal[True]]
     warnings: NotRequired[list[str]]
-    """The steps that will fail as things are, if any."""
+    """The install's warnings, if any, such as steps that will fail as things are."""
 
 
 class DraftDetailToolsItem(TypedDict):
@@ -1360,6 +1360,8 @@ class MarketUpdate(TypedDict):
     updated: bool
     """False if there is no newer version."""
     changes: PermissionChanges | None
+    warnings: NotRequired[list[str]]
+    """The install's warnings, if a version was installed."""
 
 
 class MasterKeyRotation(TypedDict):
