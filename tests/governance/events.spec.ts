@@ -89,6 +89,16 @@ test('a webhook that answers 410 gets nothing more, and one that sends Retry-Aft
   expect(times[1]! - times[0]!).toBeGreaterThanOrEqual(3000);
   expect(gone.requests).toHaveLength(1);
   expect((await list())[0]).toMatchObject({ disabledAt: expect.any(String), pending: 0, failed: 1 });
+
+  // As when they expire.
+  await stack.sql('DELETE FROM webhook_deliveries WHERE tenant_id = $1', [admin.tenantId]);
+  const { stdout } = await runCli(['webhook', 'list'], {
+    SKILLYARD_URL: admin.url,
+    SKILLYARD_KEY: admin.key,
+  });
+  expect(stdout.split('\n').filter((line) => line.includes('410 Gone'))).toEqual([
+    expect.stringContaining(gone.url),
+  ]);
 });
 
 test("a webhook's test is signed and gated, and its attempts are listed up to a bound", async () => {

@@ -54,14 +54,14 @@ export function webhookCommand(program: Command): void {
     .description('list webhooks, with how their deliveries stand')
     .action(async () => {
       const items = await connect().list('/v1/webhooks');
-      const rows = items.map(({ id, url, lastDeliveredAt, pending, failed, nextSeq, lastError }) => [
-        id,
-        url,
-        lastDeliveredAt ?? 'never',
-        String(pending),
-        String(failed),
-        String(nextSeq ?? ''),
-        lastError ?? '',
+      const rows = items.map((item) => [
+        item.id,
+        item.url,
+        item.lastDeliveredAt ?? 'never',
+        String(item.pending),
+        String(item.failed),
+        String(item.nextSeq ?? ''),
+        item.disabledAt ? 'Stopped: it answered 410 Gone. Add it again to resume.' : (item.lastError ?? ''),
       ]);
       show(items, table(['ID', 'URL', 'LAST DELIVERY', 'PENDING', 'FAILED', 'NEXT SEQ', 'ERROR'], rows));
     });
