@@ -77,6 +77,23 @@ test.each([
   expect(await listWorkingKeys()).toEqual([]);
 });
 
+test('a sub-agent is archived while another of its name is created, and neither request deadlocks', async () => {
+  const admin = await stack.tenant();
+  const { id } = await admin.ok('POST', '/v1/agents', { name: 'twin' });
+  let archiving;
+  const created = await holdAtRow(
+    stack,
+    { table: 'tenants', id: admin.tenantId, statement: '%api_keys%' },
+    () => admin.send('POST', '/v1/agents', { name: 'twin' }),
+    () => {
+      archiving = admin.send('PATCH', `/v1/agents/${id}`, { status: 'archived' });
+      const waiting = `SELECT FROM pg_locks WHERE NOT granted AND objid = hashtext($1)::oid`;
+      return until(async () => (await stack.sql(waiting, [admin.tenantId])).length);
+    },
+  );
+  expect([created, await archiving]).toMatchObject([{ status: 409 }, { status: 200 }]);
+});
+
 test.each([`revoked_at = now()`, `max_tier = 'SAFE'`])(
   'a key makes no sub-agent from cached rights after %s',
   async (change) => {
@@ -185,6 +202,16 @@ test('a model whose stored key is for another host is set with a warning', async
   expect(await set({ baseUrl: 'https://b.test/v1' })).toEqual([
     'The stored key is for a.test, so no key is sent to b.test.',
   ]);
+});
+
+test("a user and password in the model's address are warned of, since they are not sent", async () => {
+  const admin = await stack.tenant();
+  const { url, requests } = await startUpstream((_, response) => response.writeHead(401).end());
+  const baseUrl = url.replace('//', '//ana:a-password@');
+  const { warnings } = await admin.ok('PUT', '/v1/model', { provider: 'openai', model: 'm', baseUrl });
+  await admin.ok('POST', '/v1/runs', { prompt: 'Go' });
+  expect(requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
+  expect(warnings).toEqual([expect.stringContaining('user and password in baseUrl are not sent')]);
 });
 
 test('P5: a page of large keys ends early, and the next has the rest', async () => {

@@ -30,7 +30,7 @@ export class ModelController {
     @Etags() etags: EntityTags,
   ): Promise<WithWarnings<ModelInfo>> {
     const saved = etags.tag(await this.models.set(caller, model, etags.precondition));
-    return { ...saved, warnings: await this.models.checkKey(caller.tenantId, saved) };
+    return { ...saved, warnings: await this.models.checkCredentials(caller.tenantId, saved) };
   }
 
   @Get()

@@ -152,14 +152,21 @@ export class Models {
     return { ...model, updatedAt: updatedAt.toISOString() };
   }
 
-  /** Warns of a stored key that is not sent to the model's address. */
-  async checkKey(tenantId: string, { baseUrl }: ModelInfo): Promise<string[]> {
+  /** Warns of credentials that are not sent to the model. */
+  async checkCredentials(tenantId: string, { baseUrl }: ModelInfo): Promise<string[]> {
     const secret = await this.vault.find(tenantId, MODEL_KEY_SECRET, null);
-    const destination = toDestination(new URL(baseUrl));
-    if (!secret || matchesAnyHost(secret.hosts, destination)) return [];
-    return [
-      `The stored key is for ${secret.hosts.join(', ')}, so no key is sent to ${formatDestination(destination)}.`,
-    ];
+    const url = new URL(baseUrl);
+    const destination = toDestination(url);
+    const warnings: string[] = [];
+    if (secret && !matchesAnyHost(secret.hosts, destination))
+      warnings.push(
+        `The stored key is for ${secret.hosts.join(', ')}, so no key is sent to ${formatDestination(destination)}.`,
+      );
+    if (url.username || url.password)
+      warnings.push(
+        'The user and password in baseUrl are not sent, and any admin can read them. Use apiKey.',
+      );
+    return warnings;
   }
 
   async remove(principal: Principal, precondition?: Precondition): Promise<void> {

@@ -188,8 +188,9 @@ export class Agents {
     if (status !== 'archived' || (await this.keys.findCurrent(tenantId, keyId)))
       await this.rightsFor(caller, agent);
     return this.database.inTenant(tenantId, async (tx) => {
-      await tx.agent.updateMany({ where: { id }, data: { status } });
+      // Keys are locked before agents, as in `create`, so that the two cannot deadlock.
       if (status === 'archived') await revokeWithDescendants(tx, keyId);
+      await tx.agent.updateMany({ where: { id }, data: { status } });
       await recordAudit(tx, {
         tenantId,
         actor: actorName(caller),
