@@ -49,7 +49,12 @@ test('a declaration has a note only if its tool can give one', async () => {
   const { items } = await (await stack.tenant()).get('/v1/tools?format=typescript&limit=100');
   const hasNote = (tool: string) =>
     items.find(({ name }: any) => name === tool).declaration.includes('note?:');
-  expect(['memory', 'skill_manager', 'memory_search'].map(hasNote)).toEqual([true, true, false]);
+  expect(['memory', 'skill_manager', 'datetime', 'memory_search'].map(hasNote)).toEqual([
+    true,
+    true,
+    true,
+    false,
+  ]);
 });
 
 test('P8: gmail notes unused arguments', async () => {

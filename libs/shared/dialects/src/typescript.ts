@@ -15,7 +15,7 @@ import { portableSchema } from './schemas.js';
 const ANY = 'any';
 const ANY_OBJECT = `Record<string, ${ANY}>`;
 const MAX_NOTE_CHARS = 300;
-const RUNTIMES_WITH_NOTES = ['python', 'javascript', 'wasm'];
+const RUNTIMES_WITH_NOTES = ['python', 'javascript', 'wasm', 'builtin:datetime'];
 const SIMPLE_TYPES: Record<string, string> = {
   string: 'string',
   number: 'number',

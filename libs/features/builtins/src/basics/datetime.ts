@@ -6,6 +6,13 @@ const input = z.object({
   tz: z.string().max(100).default('UTC').describe('An IANA time zone, such as Europe/Madrid.'),
 });
 
+/** `Intl` takes Java's three-letter names, in which BST is Bangladesh and AST is Alaska. */
+function noteAbbreviation(given: string, format: Intl.DateTimeFormat): string | undefined {
+  const { timeZone } = format.resolvedOptions();
+  if (!/^[a-z]{3}$/i.test(given) || timeZone === 'UTC') return undefined;
+  return `${given} was read as ${timeZone}. If another zone is meant, give its name, such as Europe/London.`;
+}
+
 function describeTime(timeZone: string, now: Date): ToolResult {
   const format = new Intl.DateTimeFormat('en-GB', {
     timeZone,
@@ -26,6 +33,7 @@ function describeTime(timeZone: string, now: Date): ToolResult {
   const offset = part.timeZoneName.replace('GMT', '') || '+00:00';
   return {
     output: `It is ${part.weekday}, ${date} ${time} in ${timeZone} (UTC${offset}).`,
+    note: noteAbbreviation(timeZone, format),
     data: {
       iso: `${date}T${time}${offset}`,
       weekday: part.weekday,
