@@ -1,6 +1,7 @@
 import Turndown from 'turndown';
 import { Problem } from '#shared/contracts';
 import { dropUnreadable, parse, selectSome } from './html.js';
+import { keepListNumbers } from './lists.js';
 import { oneLine, decodePage, type FetchedPage } from './page.js';
 import { padSpans } from './tables.js';
 import { compileConverter, findMarks, MARKED, type HtmlNode } from './text.js';
@@ -46,6 +47,7 @@ export function article(
   const title = oneLine($('title').first().text());
   if (!selector) $('nav, body > footer, aside:not(main *, article *, [role=main] *)').remove();
   const parts = selector ? selectSome($, selector) : $(oneLine($('main').text()) ? 'main' : 'body');
+  keepListNumbers($);
   if (format === 'markdown') padSpans($);
   const text = parts
     .toArray()

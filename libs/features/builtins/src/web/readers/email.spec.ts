@@ -23,6 +23,13 @@ test.each([
   expect(await read(`Content-Type: text/html\n\n${html}`)).toBe(text);
 });
 
+test('P8: a large inline image does not hide the text after it', async () => {
+  const image = `<div style="background: url(data:image/png;base64,${'A'.repeat(2 ** 24)})"></div>`;
+  expect(await read(`Content-Type: text/html\n\n<p>Report</p>${image}<p>Total 5</p>`)).toMatch(
+    /^Report\s+Total 5$/,
+  );
+});
+
 const HTML_PART = 'Content-Type: text/html\n\n<del>$20</del> 10<sup>6</sup>';
 const PLAIN_PART = 'Content-Type: text/plain\n\n  a <b>  c';
 const multipart = (kind: string, ...parts: string[]) =>

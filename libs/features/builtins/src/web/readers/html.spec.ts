@@ -28,6 +28,16 @@ describe.each(['text', 'markdown', 'scrape'] as const)('P8: as %s', (format) => 
     ['<button>40</button><button>42</button>', '40 42'],
     ['12<br>34<p>5</p><p>6</p>7', '12 34 5 6 7'],
     ['1<sup>st</sup> H<sub>2</sub>O m<sup>2</sup> 1<span>2</span><s></s>', '1st H2O m2 12'],
+    ['<math><msup><mn>10</mn><mn>6</mn></msup></math>', '10^6'],
+    ['<math><msubsup> <mi>x</mi> <mn>1</mn> <mn>2</mn> </msubsup></math>', 'x _1 ^2'],
+    ['<math><mn>1</mn><mfrac><mn>1</mn><mn>2</mn></mfrac></math>', '1 1/2'],
+    [
+      '<math><mfrac><mrow><mn>1</mn><mo>±</mo><msqrt><mn>5</mn></msqrt></mrow><mn>2</mn></mfrac></math>',
+      '(1±√(5))/2',
+    ],
+    ['<math><mroot><mn>8</mn><mn>3</mn></mroot></math>', 'root(8, 3)'],
+    ['<math><mtable><mtr><mtd><mn>1</mn></mtd><mtd><mn>2</mn></mtd></mtr></mtable></math>', '1 2'],
+    ['<math><semantics><mn>12</mn><annotation>12</annotation></semantics></math>', '12 12'],
   ])('%s reads %s', (html, text) => {
     expect(read(html)).toBe(text);
   });
@@ -37,6 +47,15 @@ describe.each(['text', 'markdown'] as const)('P8: fetch_url as %s', (format) => 
   test.each(['main', 'article', 'div role=main'])('keeps an aside only inside <%s>', (tag) => {
     const html = `<aside>Advert</aside><${tag}><aside>Deletes all</aside><p>Run reset.`;
     expect(article(page(html), { format }).text).toBe('Deletes all\n\nRun reset.');
+  });
+
+  test.each([
+    ['<ol reversed><li>a<li>b<li>c</ol>', '3. a 2. b 1. c'],
+    ['<ol reversed start=10><li>a<li>b</ol>', '10. a 9. b'],
+    ['<ol><li>a<li value=7>b<ol><li>x<li>y</ol><li>c</ol>', '1. a 7. b 1. x 2. y 8. c'],
+  ])('numbers %s as the page does', (html, text) => {
+    for (const selector of [undefined, 'body > ol'])
+      expect(article(page(html), { format, selector }).text.replace(/\s+/g, ' ')).toBe(text);
   });
 
   test('keeps a caption', () => {

@@ -6,6 +6,7 @@ export interface HtmlNode {
   nodeType: number;
   nodeValue?: string | null;
   tagName?: string;
+  parentNode?: HtmlNode | null;
   firstChild?: HtmlNode | null;
   lastChild?: HtmlNode | null;
   previousSibling?: HtmlNode | null;
@@ -13,13 +14,39 @@ export interface HtmlNode {
 }
 
 const TEXT_NODE = 3;
-const SPACED = ['td', 'th', 'option', 'button'];
+const SPACED = ['td', 'th', 'option', 'button', 'mtd', 'mfrac', 'annotation'];
 const STRUCK = ['del', 's', 'strike'];
 const NUMBER_MARKS = new Map([
   ['sup', '^'],
   ['sub', '_'],
 ]);
-export const MARKED = [...SPACED, ...STRUCK, ...NUMBER_MARKS.keys()];
+/** MathML shows these operations only by layout. Each has the signs that go before its operands, from the second on. */
+const MATH_SIGNS = new Map([
+  ['mfrac', ['/']],
+  ['mroot', [', ']],
+  ['msub', ['_']],
+  ['msup', ['^']],
+  ['msubsup', ['_', '^']],
+  ['munder', ['_']],
+  ['mover', ['^']],
+  ['munderover', ['_', '^']],
+]);
+const ROOTS = new Map([
+  ['msqrt', '√('],
+  ['mroot', 'root('],
+]);
+const MATH_TOKENS = ['mi', 'mn', 'mo', 'mtext'];
+const MATH_GROUPS = ['mrow', 'mstyle', 'mpadded', 'mfenced', 'mtable', 'msqrt'];
+export const MARKED = [
+  ...new Set([
+    ...SPACED,
+    ...STRUCK,
+    ...NUMBER_MARKS.keys(),
+    ...MATH_SIGNS.keys(),
+    ...MATH_TOKENS,
+    ...MATH_GROUPS,
+  ]),
+];
 
 /** Blocks that html-to-text takes for inline elements. */
 const MINOR_BLOCKS = 'address caption center dd details dl dt fieldset figcaption figure legend summary tr';
@@ -37,13 +64,29 @@ const mayExtendNumber = (node: HtmlNode): boolean =>
   /^[-+−]?\d/.test(findEdgeText(node, 'firstChild')) &&
   !/\D/.test(findEdgeText(node.previousSibling, 'lastChild').slice(-1));
 
-/** What goes before and after an element's text, so that `10<sup>6</sup>` does not read as 106. */
-export function findMarks(node: HtmlNode): [before: string, after: string] {
-  const tag = node.tagName?.toLowerCase() ?? '';
+type Marks = [before: string, after: string];
+
+const readTag = (node?: HtmlNode | null): string => node?.tagName?.toLowerCase() ?? '';
+
+function findOwnMarks(node: HtmlNode): Marks {
+  const tag = readTag(node);
+  const root = ROOTS.get(tag);
+  if (root) return [root, ')'];
   if (BLOCKS.has(tag) || SPACED.includes(tag)) return [' ', ' '];
   if (STRUCK.includes(tag) && node.firstChild) return ['~~', '~~'];
   const mark = NUMBER_MARKS.get(tag);
   return [mark && mayExtendNumber(node) ? mark : '', ''];
+}
+
+/** What goes before and after an element's text, so that `10<sup>6</sup>` does not read as 106. */
+export function findMarks(node: HtmlNode): Marks {
+  const [before, after] = findOwnMarks(node);
+  const signs = node.tagName && MATH_SIGNS.get(readTag(node.parentNode));
+  if (!signs) return [before, after];
+  let index = -1;
+  for (let other = node.previousSibling; other; other = other.previousSibling) if (other.tagName) index += 1;
+  const sign = signs[index] ?? '';
+  return MATH_TOKENS.includes(readTag(node)) ? [sign, ''] : [`${sign}(${before.trim()}`, `${after.trim()})`];
 }
 
 function joinText(node: HtmlNode): string {
@@ -78,6 +121,8 @@ const captionedTable: FormatCallback = (table, walk, builder, options) => {
 export const compileConverter = (selectors: SelectorDefinition[] = []): ((html: string) => string) =>
   compile({
     wordwrap: false,
+    // By default, what follows the first 16 Mi characters is dropped.
+    limits: { maxInputLength: Infinity },
     formatters: { marked, captionedTable },
     selectors: [
       ...MARKED.map((selector) => ({ selector, format: 'marked' })),
