@@ -25,14 +25,7 @@ import {
   type ApiKey,
 } from '#platform/database';
 import { mapPaced } from '#platform/process';
-import {
-  coversRights,
-  findKeyEndTime,
-  deriveKey,
-  Keys,
-  narrowRights,
-  revokeWithDescendants,
-} from '#security/identity';
+import { coversRights, findKeyEndTime, deriveKey, Keys, revokeWithDescendants } from '#security/identity';
 
 const MAX_AGENTS = 1000;
 const MAX_PAGE_AGENTS = 2 * MAX_AGENTS;
@@ -77,13 +70,7 @@ export class Agents {
   ): Promise<AgentInfo> {
     const { tenantId } = creator;
     const actor = actorName(creator);
-    const rights = narrowRights(creator, {
-      name: `agent ${name}`,
-      role: 'agent',
-      maxTier,
-      tools,
-      user,
-    });
+    const rights = { name: `agent ${name}`, role: 'agent', maxTier, tools, user } as const;
     try {
       return await this.database.inTenant(tenantId, async (tx) => {
         const existing = await tx.agent.findFirst({ where: { id }, include: { key: true } });
@@ -106,7 +93,7 @@ export class Agents {
               tenantId,
               id,
               keyId: key.id,
-              user: rights.user ?? '',
+              user: key.user ?? '',
               name,
               status: 'active',
               profile: JSON.stringify(profile),
