@@ -6,7 +6,7 @@ process.env.TEST_ON_CLUSTER = 'true';
 const testRegex = [
   '\\.cluster\\.spec\\.ts$',
   'sandbox/(drivers|network|secrets|databases|disk|instances|kernels)\\.(slow\\.)?spec\\.ts$',
-  'connectors/stdio\\.spec\\.ts$',
+  'connectors/stdio\\.slow\\.spec\\.ts$',
 ];
 
 export default { ...config, testTimeout: 300_000, projects: [{ ...e2e, testRegex }] };
