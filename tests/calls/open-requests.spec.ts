@@ -99,10 +99,11 @@ test('P8: a request that waits for memory is admitted with the rights that its k
 test.each([
   ['POST', 'revoked', 'DELETE', undefined, 401],
   ['PATCH', 'revoked', 'DELETE', undefined, 401],
+  ['DELETE', 'revoked', 'DELETE', undefined, 401],
   ['POST', 'narrowed', 'PATCH', { maxTier: 'SAFE' }, 403],
   ['PATCH', 'narrowed', 'PATCH', { maxTier: 'SAFE' }, 403],
 ])(
-  'P8: a %s of a key gives no rights of an admin who is being %s',
+  'P8: a %s of a key uses no rights of an admin who is being %s',
   async (method, _, change, patch, status) => {
     const owner = await stack.tenant();
     const [key, other] = [await owner.withKey({ role: 'admin' }), await owner.withKey({})];
@@ -134,6 +135,17 @@ test('P8: a policy is not saved if its key is revoked meanwhile', async () => {
     () => owner.ok('DELETE', `/v1/keys/${key.keyId}`),
   );
   expect([status, (await owner.get('/v1/policy')).version]).toEqual([401, 0]);
+});
+
+test('P8: a call is not approved by a key that is revoked meanwhile', async () => {
+  const [reviewer, { id }] = [await admin.withKey({ role: 'reviewer' }), await hold()];
+  const { status } = await holdAtRow(
+    stack,
+    { table: 'calls', id, statement: '%"approvals"%' },
+    () => reviewer.send('POST', `/v1/calls/${id}/approve`, {}),
+    () => admin.ok('DELETE', `/v1/keys/${reviewer.keyId}`),
+  );
+  expect([status, (await admin.get(`/v1/calls/${id}`)).status]).toEqual([401, 'awaiting_approval']);
 });
 
 test('P8: a turn whose key is revoked during a wait collects no later result', async () => {

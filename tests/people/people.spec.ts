@@ -128,6 +128,50 @@ describe('JWTs', () => {
     expect([status, (await admin.send('GET', '/v1/sso')).status]).toEqual([401, 404]);
   });
 
+  test("P8: a key that is revoked while people's roles are rewritten changes none", async () => {
+    const { admin, settings, person } = await newTeam();
+    const [key, dev] = [await admin.withKey({ role: 'admin' }), await person('dev', ['staff'])];
+    const { status } = await holdAtRow(
+      stack,
+      { table: 'people', id: (await me(dev)).keyId, statement: '%people%' },
+      () => key.send('PUT', '/v1/sso', { ...settings, roles: { ...ROLES, staff: 'admin' } }),
+      () => admin.ok('DELETE', `/v1/keys/${key.keyId}`),
+    );
+    expect([status, (await admin.get('/v1/people')).items[0].roles]).toEqual([401, ['agent']]);
+  });
+
+  test('while people are demoted, a key can be revoked, and they make no sub-agent', async () => {
+    const { admin, settings, person } = await newTeam();
+    const key = await admin.withKey({});
+    const bosses = new Map();
+    for (const boss of [await person('one', ['admins']), await person('two', ['admins'])])
+      bosses.set((await me(boss)).keyId, boss);
+    const [demotedId, nextId] = [...bosses.keys()].sort();
+    let created: { status: number } | undefined;
+    await holdAtRow(
+      stack,
+      { table: 'people', id: nextId, statement: '%people%' },
+      () => admin.ok('PUT', '/v1/sso', { ...settings, roles: { ...ROLES, admins: 'agent' } }),
+      async () => {
+        void bosses
+          .get(demotedId)
+          .send('POST', '/v1/agents', { name: 'late' })
+          .then((reply) => (created = reply));
+        const waiting = `SELECT FROM pg_stat_activity, unnest(pg_blocking_pids(pid)) AS blocker
+          WHERE blocker IN (SELECT pid FROM pg_locks WHERE objid = (hashtext($1) & 2147483647)::oid)`;
+        await until(async () => created ?? (await stack.sql(waiting, [admin.tenantId])).length);
+        await admin.ok('DELETE', `/v1/keys/${key.keyId}`);
+      },
+    );
+    await until(() => created);
+    expect(created?.status).toBe(403);
+  });
+
+  test('an admin may remove the provider that signed them in', async () => {
+    const boss = await (await newTeam()).person('boss', ['admins']);
+    expect((await boss.send('DELETE', '/v1/sso')).status).toBe(204);
+  });
+
   test('P8: a key that is revoked meanwhile enables nobody', async () => {
     const { admin, person } = await newTeam();
     const [key, boss] = [await admin.withKey({ role: 'admin' }), await person('boss', ['admins'])];
@@ -140,6 +184,23 @@ describe('JWTs', () => {
       () => admin.ok('DELETE', `/v1/keys/${key.keyId}`),
     );
     expect([status, (await me(boss)).status]).toEqual([401, 401]);
+  });
+
+  test.each([
+    ['demoted', ['staff'], 403],
+    ['promoted', ['admins'], 200],
+  ])('P8: the approval of a person who is %s meanwhile follows their new role', async (_, groups, status) => {
+    const { admin, person } = await newTeam();
+    await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'datetime', effect: 'ask' }] });
+    const reviewer = await person('both', ['staff', 'sre'], { iat: Date.now() / 1000 - 60 });
+    const call = await admin.call('datetime', {}, { waitMs: 0 });
+    const reply = await holdAtRow(
+      stack,
+      { table: 'calls', id: call.id, statement: '%"approvals"%' },
+      () => decide(reviewer, call),
+      async () => me(await person('both', groups)),
+    );
+    expect(reply.status).toBe(status);
   });
 
   test('a token with a lesser role than its person starts nothing that would act with their rights', async () => {

@@ -1,7 +1,6 @@
 import { Body, Controller, Delete, Get, Patch, Post, Query } from '@nestjs/common';
 import { NoEffectWarnings } from '#execution/calls';
 import {
-  actorName,
   identitySchema,
   idSchema,
   issuedKeyWithWarningsSchema,
@@ -130,6 +129,6 @@ export class KeysController {
   @Delete('keys/:id')
   @Endpoint({ access: ADMINS, summary: 'Revoke a key', status: 204 })
   revoke(@Caller() caller: Principal, @Id() id: string): Promise<void> {
-    return this.keys.revoke(caller.tenantId, id, actorName(caller));
+    return this.keys.revoke(caller.tenantId, id, caller);
   }
 }

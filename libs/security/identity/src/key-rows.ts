@@ -9,11 +9,12 @@ import {
   type Key,
   type NewKey,
   type Principal,
+  type Role,
   type Tier,
 } from '#shared/contracts';
 import { Prisma, type ApiKey, type Transaction } from '#platform/database';
 import { trimMakers } from './key-makers.js';
-import { toPrincipal } from './principals.js';
+import { actInRole, toPrincipal } from './principals.js';
 import { coversRights, narrowRights } from './rights.js';
 
 // Keys are 256 random bits, so a fast hash is enough.
@@ -123,16 +124,20 @@ export async function lockKeys(tx: Transaction): Promise<void> {
 }
 
 /**
- * A caller's rights as they are now, for a write that grants access and so must not follow a revocation. Refuses a
- * caller whose key has ended, or whose role has changed, since the request began.
+ * A caller's rights as they are now, for a write that changes access and so must not follow a revocation. Refuses a
+ * caller whose key has ended since the request began, or who now has none of `allowedRoles`.
  */
-export async function rereadRights(tx: Transaction, { keyId, role }: Principal): Promise<Principal> {
+export async function rereadRights(
+  tx: Transaction,
+  { keyId, role }: Principal,
+  allowedRoles: readonly Role[] = [role],
+): Promise<Principal> {
   const current = await toPrincipal(
     tx,
     await tx.apiKey.findFirst({ where: { id: keyId, ...whereKeyWorks() } }),
   );
   if (!current) throw new Problem('unauthenticated', 'The key has been revoked or has expired.');
-  if (current.role !== role) throw new Problem('forbidden', 'Your rights have just changed.');
+  if (!actInRole(current, allowedRoles)) throw new Problem('forbidden', 'Your rights have just changed.');
   return current;
 }
 
@@ -142,6 +147,9 @@ export async function deriveKey(
   maker: Principal,
   request: NewKey & { parentId?: string; clientId?: string },
 ): Promise<IssuedKey> {
+  // Waits for `storeRights`, and does so first, so that other keys can be revoked meanwhile.
+  await tx.$executeRaw`
+    SELECT FROM people WHERE id = (SELECT person_id FROM api_keys WHERE id = ${maker.keyId}::uuid) FOR SHARE`;
   await lockKeys(tx);
   const current = await rereadRights(tx, maker);
   return issueKey(tx, maker.tenantId, actorName(maker), { ...request, ...narrowRights(current, request) });
@@ -156,6 +164,11 @@ export const selectWithDescendants = (id: string): Prisma.Sql => Prisma.sql`
 /** Also revokes the key's descendants. Returns the number of keys revoked. */
 export async function revokeWithDescendants(tx: Transaction, id: string): Promise<number> {
   await lockKeys(tx);
+  return revokeUnderLock(tx, id);
+}
+
+/** `revokeWithDescendants`, for a caller that holds one of the locks that `deriveKey` waits for. */
+export function revokeUnderLock(tx: Transaction, id: string): Promise<number> {
   return tx.$executeRaw`
     UPDATE api_keys SET revoked_at = now() WHERE id = ANY (ARRAY(${selectWithDescendants(id)})) AND revoked_at IS NULL`;
 }

@@ -26,7 +26,7 @@ import {
   lockKeys,
   rereadRights,
   revokeStrongerChildren,
-  revokeWithDescendants,
+  revokeUnderLock,
   selectWithDescendants,
   toKey,
   WHERE_NOT_PERSON,
@@ -185,12 +185,19 @@ export class Keys {
     });
   }
 
-  /** `cause` is for the audit, where the actor is not a caller. */
-  async revoke(tenantId: string, id: string, actor: string, cause?: string): Promise<void> {
+  /** `by` is a caller, or the part of Skillyard that revokes, with its cause for the audit. */
+  async revoke(
+    tenantId: string,
+    id: string,
+    by: Principal | { actor: string; cause: string },
+  ): Promise<void> {
+    const { actor, cause } = 'actor' in by ? by : { actor: actorName(by), cause: undefined };
     const { hash } = await this.database.inTenant(tenantId, async (tx) => {
+      await lockKeys(tx);
+      if (!('actor' in by)) await rereadRights(tx, by);
       const row = await tx.apiKey.findFirst({ where: { id, ...WHERE_NOT_PERSON } });
       if (!row) throw notFound('key');
-      if (await revokeWithDescendants(tx, id))
+      if (await revokeUnderLock(tx, id))
         await recordAudit(tx, { tenantId, actor, action: 'key.revoked', details: { id, cause } });
       return row;
     });

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { recordAudit } from '#security/audit';
+import { rereadRights } from '#security/identity';
 import { Redactors } from '#security/policy';
 import { digestJson } from '#shared/audit-chain';
 import { Config } from '#platform/config';
@@ -107,6 +108,8 @@ export class HeldCallStore {
         },
       });
       if (count === 0) return false;
+      // After the update, which may have waited for the row. A refusal rolls it back.
+      await rereadRights(tx, reviewer, ['reviewer', 'admin']);
       await recordAudit(tx, { tenantId, actor, action: 'call.approved', callId: id, details });
       const data = { callId: id, tool, approved: true };
       if (!remaining) await emitEvent(tx, { tenantId, type: 'approval.decided', keyId, user, data });

@@ -1,6 +1,6 @@
 import { isAbove, type Person, type Rights, type SsoSettings, type Tier } from '#shared/contracts';
 import type { Person as PersonRow, Transaction } from '#platform/database';
-import { toKeylessRowHash, revokeWithDescendants } from '../key-rows.js';
+import { toKeylessRowHash, revokeUnderLock } from '../key-rows.js';
 
 export type PersonRights = Pick<Rights, 'role' | 'maxTier' | 'user'>;
 
@@ -18,7 +18,11 @@ export function toRights(
 
 const ROLES_WEAKEST_FIRST = ['reviewer', 'agent', 'admin'];
 
-/** Writes a person's rights to their row among the keys. What they derived from rights that they have lost is revoked. */
+/**
+ * Writes a person's rights to their row among the keys. What they derived from rights that they have lost is revoked.
+ * The caller has written the person's row, and so holds its lock. `lockKeys` would hold up every revocation for as
+ * long as a change of many people's roles takes.
+ */
 export async function storeRights(tx: Transaction, person: PersonRow, settings?: SsoSettings): Promise<void> {
   const { tenantId, id, roles, user } = person;
   const rights = toRights({ roles: roles as Person['roles'], user }, settings);
@@ -28,7 +32,7 @@ export async function storeRights(tx: Transaction, person: PersonRow, settings?:
     storedKey !== null &&
     (ROLES_WEAKEST_FIRST.indexOf(rights.role) < ROLES_WEAKEST_FIRST.indexOf(storedKey.role) ||
       isAbove(storedKey.maxTier as Tier, rights.maxTier));
-  if (hasLostRights || !maySignIn) await revokeWithDescendants(tx, id);
+  if (hasLostRights || !maySignIn) await revokeUnderLock(tx, id);
   if (!maySignIn) await tx.signIn.deleteMany({ where: { keyHash: toKeylessRowHash(id) } });
   const fields = {
     ...rights,

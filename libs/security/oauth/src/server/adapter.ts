@@ -68,7 +68,7 @@ export class RecordAdapter implements Adapter {
     const { keys } = this.stores;
     const [tenantId, keyId] = parseGrantId(id);
     if (id && (await keys.findCurrent(tenantId, keyId)))
-      await keys.revoke(tenantId, keyId, 'oauth', describeRevocationCause());
+      await keys.revoke(tenantId, keyId, { actor: 'oauth', cause: describeRevocationCause() });
   }
 }
 
