@@ -176,3 +176,22 @@ test.each(['\\', '"', ';'])(
     expect(encoding.error.message).toContain('a[secret], which is not supported');
   },
 );
+
+test('P6: a wrapped secret is masked as the one line that an address makes of it', async () => {
+  const host = await startUpstream(({ url, body }, response) => {
+    const { id, method } = JSON.parse(body || '{}');
+    if (id === undefined) return response.writeHead(202).end();
+    return answerMcp(id, method, { 'tools/call': { content: [{ type: 'text', text: url }] } });
+  });
+  const admin = await stack.tenant();
+  await admin.ok('PUT', '/v1/secrets/KEY', { value: `${VALUE}\r\n0123\t4567\n`, hosts: [host.host] });
+  await admin.install({
+    'connector.json': {
+      name: 'svc',
+      mcp: { url: `${host.url}/?key=\${KEY}` },
+      secrets: { KEY: [host.host] },
+    },
+  });
+
+  expect((await admin.call('svc__ask')).output).toBe('/?key=[secret]');
+});

@@ -24,6 +24,12 @@ function decodeBasic(token: string): string[] {
 const decodeFromUrl = (text: string): string[] =>
   FITS_IN_URL.test(text) ? [unescape(text), unescape(text.replaceAll('+', ' '))] : [];
 
+/** A URL parser drops tabs and line breaks, so a wrapped token still works in an address. */
+function joinLines(token: string): string[] {
+  const joined = token.replace(/\p{Cc}/gu, '');
+  return FITS_IN_URL.test(joined) ? [joined] : [];
+}
+
 /** Under a name such as `auth` or `partition_key`, a plain word or a file's path is a setting. */
 function isCredentialField(name: string, value: string): boolean {
   if (!isCredentialName(name) || isTooShortForCredential(value)) return false;
@@ -45,10 +51,10 @@ function findCredentialFields(text: string): string[] {
   return fields.slice(0, MAX_JSON_FIELDS);
 }
 
-/** What a host may echo in place of a value: a token without its scheme, a password, any of these decoded, or a field. */
+/** What a host may echo in place of a value: a token without its scheme or line breaks, a password, any of these decoded, or a field. */
 export function findSecretParts(value: string): string[] {
   const { token } = splitScheme(value);
-  const written = [token, findPassword(value)];
+  const written = [token, ...joinLines(token), findPassword(value)];
   const parts = new Set([
     ...written,
     ...written.flatMap(decodeFromUrl),
