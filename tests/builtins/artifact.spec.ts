@@ -16,6 +16,8 @@ const REPLIES: Record<string, [type: string, body: string | Buffer]> = {
   '/rows': ['application/json', `{"next":1234567890123456789,"rows":${JSON.stringify(rows)}}`],
   '/short.csv': ['text/csv', 'a,b\r\n1,2\r\n'],
   '/long.csv': ['text/csv', 'é,2\r\n'.repeat(5000)],
+  '/data.json': ['application/json', JSON.stringify('a'.repeat(10 << 20))],
+  '/output.txt': ['text/plain', 'a'.repeat((10 << 20) + 1)],
   '/a.png': ['image/png', PNG],
   '/notes.bin': ['application/octet-stream', 'é'.repeat(600_000) + 'the end'],
 };
@@ -105,6 +107,16 @@ test("http_request's text is saved and sent on without its status line", async (
   }
   await admin.call('http_request', { url: `${api.url}/a.png`, method: 'PUT', file: { artifact } });
   expect(api.requests.at(-1)!.body).toBe(REPLIES['/long.csv']![1]);
+});
+
+test("P8: a tool's own data.json or output.txt is not taken for the rest of a long result", async () => {
+  const save = async ({ id }: { id: string }) =>
+    (await admin.call('artifact', { id, saveTo: 'own/' })).output;
+  expect(await save(await admin.call('shell', { command: 'echo 1 > out/data.json; seq 3000' }))).toBe(
+    'Saved 2 bytes to /data/own/data.json',
+  );
+  for (const path of ['/data.json', '/output.txt'])
+    expect(await save(await get(path))).toBe(`Saved ${REPLIES[path]![1].length} bytes to /data/own${path}`);
 });
 
 test('saveTo copies into the workspace with the rights of write_file, and is audited', async () => {

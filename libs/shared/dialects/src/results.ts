@@ -48,6 +48,8 @@ export function findOverflow({ artifacts, truncated, output, risk }: Call): {
   data?: Artifact;
 } {
   const last = artifacts.at(-1);
+  // These are made after the output, so a file that the output names is a download of the same name.
+  if (last && output.includes(last.id)) return {};
   const data = last?.name === 'data.json' && last.size > MAX_SHOWN_DATA_CHARS ? last : undefined;
   const text = artifacts.at(data ? -2 : -1);
   const shownBytes = Buffer.byteLength(withoutPrediction(output, risk?.prediction));

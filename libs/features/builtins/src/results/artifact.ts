@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import { isSlowToParse, ARTIFACT_TOOL, markTruncated, notFound, Problem, type Call } from '#shared/contracts';
-import { hasLostContent } from '#shared/dialects';
+import { findOverflow, hasLostContent } from '#shared/dialects';
 import { assertUnmasked, CallFiles, type OpenFile } from '#execution/runtimes';
 import { OverrunError, runInThread, TenantLimiter, type JobFor } from '#platform/process';
 import { defineTool, type BuiltinCall, type ConfiguredToolFields } from '../builtin.js';
@@ -42,9 +42,10 @@ function openText(name: string, contentType: string, text: string): OpenFile {
 
 /** Resolves a call's id to an artifact's id, or to a file made from the call's output or data. */
 function pickResult(call: Call, { select, saveTo }: ArtifactCall['args']): string | OpenFile {
-  const overflow = (name: string): string | undefined =>
-    call.truncated ? call.artifacts.findLast((artifact) => artifact.name === name)?.id : undefined;
-  const [wholeOutput, wholeData] = [overflow('output.txt'), overflow('data.json')];
+  const { text, data } = findOverflow(call);
+  const wholeOutput = text?.id;
+  // A tool may leave a file of the same name itself.
+  const wholeData = text || (call.truncated && call.data === null) ? data?.id : undefined;
   const [file, another] = call.artifacts.filter(({ id }) => id !== wholeOutput && id !== wholeData);
   if (select && call.data !== null)
     return {
