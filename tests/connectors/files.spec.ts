@@ -51,6 +51,12 @@ beforeAll(async () => {
         },
       },
     },
+    formText: takes('application/x-www-form-urlencoded', text),
+    noFields: takes('multipart/form-data', binary),
+    latin: takes('text/plain; charset=ISO-8859-1', text),
+    latinForm: takes('application/x-www-form-urlencoded; charset="ISO-8859-1"', {
+      properties: { name: text },
+    }),
     fetch: { method: 'get' },
   };
   await admin.install({ 'openapi.json': documentWith(api.url, operations) });
@@ -91,6 +97,23 @@ test('bytes reach a binary body unchanged from the workspace, an artifact or bas
   expect(
     await Stack.shared().sql('SELECT FROM blobs WHERE tenant_id = $1 AND call_id IS NULL', [admin.tenantId]),
   ).toEqual([]);
+});
+
+test('P8: a form that is given without fields is sent as its text or refused, never sent empty', async () => {
+  expect((await sent('api__formText', { body: 'a=1&b=%20' })).body).toBe('a=1&b=%20');
+  expect((await admin.call('api__noFields', { body: 'text' })).error).toMatchObject({
+    code: 'invalid_arguments',
+    message: expect.stringContaining('object of fields'),
+  });
+});
+
+test('P8: text beyond ASCII is labelled as the UTF-8 that it is sent in', async () => {
+  const typeOf = async (tool: string, args: object) => (await sent(tool, args)).headers['content-type'];
+  expect(await typeOf('api__latin', { body: 'Zoe' })).toBe('text/plain; charset=ISO-8859-1');
+  expect(await typeOf('api__latin', { body: 'Zoë' })).toBe('text/plain; charset=utf-8');
+  expect(await typeOf('api__latinForm', { name: 'Zoë' })).toBe(
+    'application/x-www-form-urlencoded; charset=utf-8',
+  );
 });
 
 test.each([

@@ -2,6 +2,7 @@ import {
   type TextCounter,
   isJsonObject,
   asObject,
+  Problem,
   type FileReference,
   type FormField,
   type HttpLayout,
@@ -18,6 +19,13 @@ export interface FileBody {
 }
 export type Part = { name: string } & (FileBody | { text: string; contentType?: string });
 export type RequestBody = string | FileBody | Part[];
+
+interface TypedBody {
+  body?: RequestBody;
+  contentType?: string;
+}
+
+const OTHER_CHARSET = /charset=(?!"?utf-?8)[^;]*/i;
 
 function formPairs(field: FormField, value: unknown): [name: string, text: string][] {
   return toPairs({ ...field, style: field.style ?? (isJsonObject(value) ? 'json' : 'form') }, value);
@@ -44,12 +52,27 @@ function formParts(field: FormField, value: unknown): Part[] {
     });
 }
 
+/** Text is sent as UTF-8, so a server must not be told to read it in another character set. */
+function relabelCharset(contentType: string, text: string): string {
+  const isEscaped = /form-urlencoded/i.test(contentType) && /%[89a-f]/i.test(text);
+  const isAscii = !isEscaped && Buffer.byteLength(text) === text.length;
+  return isAscii ? contentType : contentType.replace(OTHER_CHARSET, 'charset=utf-8');
+}
+
 /** The body that a layout makes of the arguments. Files and multipart get their type when they are encoded. */
-export function buildBody(
+export function buildBody(layout: HttpLayout, args: JsonObject, count: TextCounter): TypedBody {
+  const { body, contentType } = serializeBody(layout, args, count);
+  return {
+    body,
+    contentType: contentType && typeof body === 'string' ? relabelCharset(contentType, body) : contentType,
+  };
+}
+
+function serializeBody(
   { body: layout, parameters }: HttpLayout,
   args: JsonObject,
   count: TextCounter,
-): { body?: RequestBody; contentType?: string } {
+): TypedBody {
   if (!layout) return {};
   const { contentType, listContentType, argument, isRequired, fileTypes } = layout;
   const given = parameters.filter((field) => field.in === 'body' && Object.hasOwn(args, field.argument));
@@ -73,9 +96,16 @@ export function buildBody(
     item,
   }));
   const hasFile = entries.some(({ field, item }) => field.takesFile && [item].flat().some(isFileReference));
-  if (hasFile || /form-data/i.test(contentType))
-    return { body: entries.flatMap(({ field, item }) => formParts(field, item)) };
-  if (/form-urlencoded/i.test(contentType)) {
+  const isUrlEncoded = /form-urlencoded/i.test(contentType);
+  if (isUrlEncoded && typeof value === 'string') return { contentType, body: toText(value) };
+  const isMultipart = hasFile || /form-data/i.test(contentType);
+  if ((isMultipart || isUrlEncoded) && !isJsonObject(value) && value !== null && value !== '')
+    throw new Problem(
+      'invalid_arguments',
+      `${argument ?? 'body'}: is sent as a form, so it must be an object of fields.`,
+    );
+  if (isMultipart) return { body: entries.flatMap(({ field, item }) => formParts(field, item)) };
+  if (isUrlEncoded) {
     const pairs = entries.flatMap(({ field, item }) => formPairs(field, item));
     for (const [name] of pairs) count(name);
     return { contentType, body: new URLSearchParams(pairs).toString() };
