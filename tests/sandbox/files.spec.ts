@@ -68,6 +68,15 @@ test('bad paths and oversized files are refused, with nothing stored', async () 
   expect(await stack.sql('SELECT FROM blobs WHERE tenant_id = $1', [admin.tenantId])).toEqual([]);
 });
 
+test('the part that a killed upload left is deleted, and one under way is not', async () => {
+  const admin = await Stack.shared().tenant();
+  const [killed, running] = ['a', 'b'].map((digit) => `.upload-${digit.repeat(16)}`);
+  await admin.call('shell', { command: `touch ${running}; touch -d '1 hour ago' ${killed} .upload-notes` });
+  expect((await admin.call('shell', { command: 'ls -A' })).data.stdout).toBe(
+    `${running}\n.upload-notes\nout\n`,
+  );
+});
+
 test('P5: a rehearsal lists 256 KiB of each kind of change, and counts the rest', async () => {
   const admin = await Stack.shared().tenant();
   await admin.ok('PUT', '/v1/files/old.txt', 'text');

@@ -4,8 +4,10 @@ import base64
 import contextlib
 import errno
 import os
+import re
 import shutil
 import stat
+import time
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -18,6 +20,10 @@ _CODES = {
     errno.ENOSPC: "too_large",
     errno.ENAMETOOLONG: "invalid_request",
 }
+
+_UPLOAD_NAME = re.compile(r"\.upload-[0-9a-f]{16}")
+# No transfer lasts longer.
+_UPLOAD_SECONDS = 120
 
 _uploads: dict[str, BinaryIO] = {}
 
@@ -58,8 +64,8 @@ def write(root: str, path: str, data: str, last: bool, executable: bool) -> None
         if path not in _uploads:
             if os.path.exists(real):
                 _assert_regular(real, os.stat(real))
-            os.makedirs(folder := os.path.dirname(real), exist_ok=True)
-            _uploads[path] = open(f"{folder}/.upload-{os.urandom(8).hex()}", "xb")  # noqa: SIM115
+            os.makedirs(os.path.dirname(real), exist_ok=True)
+            _uploads[path] = open(f"{root}/.upload-{os.urandom(8).hex()}", "xb")  # noqa: SIM115
         upload = _uploads[path]
         upload.write(base64.b64decode(data))
         if last:
@@ -78,6 +84,14 @@ def discard_uploads() -> None:
         with contextlib.suppress(OSError):
             os.unlink(upload.name)
             upload.close()
+
+
+def discard_abandoned_uploads(root: str) -> None:
+    """Removes the uploads of killed sandboxes. A recent one may be another sandbox's, under way."""
+    for name in filter(_UPLOAD_NAME.fullmatch, os.listdir(root)):
+        with contextlib.suppress(OSError):
+            if os.lstat(path := f"{root}/{name}").st_mtime < time.time() - _UPLOAD_SECONDS:
+                os.unlink(path)
 
 
 def size(root: str, path: str) -> int:

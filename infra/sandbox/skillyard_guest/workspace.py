@@ -8,7 +8,7 @@ import stat
 
 from . import syscalls
 from .channel import Json
-from .files import unlock, walk
+from .files import discard_abandoned_uploads, unlock, walk
 
 ROOT = "/data"
 _OUT = f"{ROOT}/out"
@@ -31,6 +31,7 @@ def confine() -> None:
 def begin() -> None:
     global _before
     unlock(ROOT)
+    discard_abandoned_uploads(ROOT)
     with contextlib.suppress(FileExistsError):
         os.mkdir(_OUT)
     _before = _outputs()
