@@ -240,6 +240,41 @@ test("a manifest's crons run with the installer's key, and go with the skill", a
   expect((await admin.get('/v1/schedules')).items).toEqual([]);
 });
 
+test('P8: a paused cron is still paused after its skill was disabled, or had a broken version', async () => {
+  const admin = await shared.tenant();
+  const install = (schedule: string) =>
+    admin.install({
+      'manifest.json': {
+        ...manifest('http://127.0.0.1:1'),
+        crons: [...'ab'].map((id) => ({ id, schedule, endpoint_id: 'sweep' })),
+      },
+    });
+  const enable = (enabled: boolean) => admin.ok('PATCH', '/v1/skills/sweeper', { enabled });
+  const statusesAfter = async (change: Promise<unknown>) => {
+    await change;
+    const read = 'SELECT FROM skills WHERE tenant_id = $1 AND crons_read_at = updated_at';
+    await until(async () => (await shared.sql(read, [admin.tenantId])).length);
+    const { items } = await admin.get('/v1/schedules');
+    return Object.fromEntries(items.map(({ name, status }: any) => [name.at(-1), status]));
+  };
+  await statusesAfter(install('0 3 1 1 *'));
+  const { id } = (await admin.get('/v1/schedules')).items.find(({ name }: any) => name === 'sweeper: a');
+  await admin.ok('POST', `/v1/schedules/${id}/pause`);
+
+  const whileDisabled = await statusesAfter(enable(false));
+  const resumed = await admin.send('POST', `/v1/schedules/${id}/resume`);
+  await statusesAfter(install('0 4 1 1 *'));
+  expect(await statusesAfter(enable(true))).toEqual({ a: 'paused', b: 'active' });
+  expect([whileDisabled, resumed.status]).toEqual([{ a: 'stopped' }, 409]);
+
+  expect(await statusesAfter(install('often'))).toEqual({ a: 'stopped', b: 'stopped' });
+  expect(await statusesAfter(install('0 3 1 1 *'))).toEqual({ a: 'paused', b: 'active' });
+
+  await admin.ok('POST', `/v1/schedules/${id}/resume`);
+  expect(await statusesAfter(enable(false))).toEqual({});
+  expect(await statusesAfter(enable(true))).toEqual({ a: 'active', b: 'active' });
+});
+
 const FEEDS: Record<string, (ids: string[]) => string> = {
   RSS: (ids) =>
     `\ufeff<?xml version="1.0"?>\r\n<rss version="2.0"><channel><title>News</title>${ids.map((id) => `<item><title>Item ${id}</title><link>/${id}</link></item>`).join('')}</channel></rss>`,
@@ -394,6 +429,14 @@ test("a shared skill's crons run for a tenant that turns them on, while it can c
     await schedulesOnce(0);
     await admin.ok('DELETE', '/v1/skills/sweeper');
     await schedulesOnce(1);
+
+    await admin.ok('POST', `/v1/schedules/${nightly.id}/pause`);
+    const list = async () => (await admin.get('/v1/schedules')).items;
+    await stack.operator.ok('PATCH', '/v1/skills/sweeper', { enabled: false });
+    await until(async () => (await list()).length < 2);
+    await stack.operator.ok('PATCH', '/v1/skills/sweeper', { enabled: true });
+    await until(async () => (await list()).length === 2);
+    expect((await list()).find(({ id }: any) => id === nightly.id).status).toBe('paused');
     await turn(false);
     expect((await admin.get('/v1/schedules')).items).toEqual([]);
   } finally {

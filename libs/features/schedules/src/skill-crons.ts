@@ -25,6 +25,9 @@ const SYNC_MS = 1000;
 const TENANTS_AT_ONCE = 8;
 const MAX_CRON_CHARS = 1000;
 const MAX_NAME_CHARS = 1000;
+/** The `state` of a stopped cron that was paused, and so comes back paused. */
+const WAS_PAUSED = '{"wasPaused":true}';
+const SKILL_OFF = 'Its skill cannot be called now. It comes back paused.';
 
 interface ChangedSkill {
   tenantId: string;
@@ -110,6 +113,17 @@ async function findOrCreateCronKey(
   ).id;
 }
 
+/** Removes the schedules of a skill that cannot be called, except those that must remember a pause. */
+async function suspendCrons(tx: Transaction, declarer: DeclaringSkill): Promise<void> {
+  await tx.schedule.deleteMany({
+    where: { ...declarer, status: { not: 'paused' }, state: { not: WAS_PAUSED } },
+  });
+  await tx.schedule.updateMany({
+    where: declarer,
+    data: { status: 'stopped', dueAt: null, state: WAS_PAUSED, lastError: SKILL_OFF },
+  });
+}
+
 function warnOfFailure({ tenantId, name }: CronOwner): (err: unknown) => void {
   return (err) => log.warn({ err, tenantId, skill: name }, 'crons not read');
 }
@@ -176,7 +190,9 @@ export class SkillCrons implements OnApplicationBootstrap {
         UPDATE skills SET crons_read_at = updated_at
         WHERE name = ${name} AND updated_at = ${updatedAt} AND crons_read_at IS DISTINCT FROM updated_at`;
       if (!isMine) return;
-      await this.replace(tx, changed, { skill: name }, planned);
+      await declareNoEvents(tx);
+      if (enabled) await this.replace(tx, changed, { skill: name }, planned);
+      else await suspendCrons(tx, { skill: name });
     });
   }
 
@@ -190,7 +206,10 @@ export class SkillCrons implements OnApplicationBootstrap {
       const isMine = await tx.$executeRaw`
         UPDATE shared_skill_crons SET read_digest = ${digest}
         WHERE name = ${name} AND turned_on_by = ${installedBy} AND read_digest IS DISTINCT FROM ${digest}`;
-      if (isMine) await this.replace(tx, changed, { sharedSkill: name }, planned);
+      if (!isMine) return;
+      await declareNoEvents(tx);
+      if (skill) await this.replace(tx, changed, { sharedSkill: name }, planned);
+      else await suspendCrons(tx, { sharedSkill: name });
     });
   }
 
@@ -201,7 +220,6 @@ export class SkillCrons implements OnApplicationBootstrap {
     declarer: DeclaringSkill,
     planned?: PlannedSkill,
   ): Promise<void> {
-    await declareNoEvents(tx);
     const keyId = planned && (await findOrCreateCronKey(tx, changed, planned.skill));
     const kept = planned && keyId ? await this.store(tx, changed, declarer, keyId, planned) : [];
     await tx.schedule.deleteMany({ where: { ...declarer, id: { notIn: kept } } });
@@ -226,21 +244,24 @@ export class SkillCrons implements OnApplicationBootstrap {
       const id = idFrom('skill' in declarer ? label : `shared ${label}`, tenantId);
       const plan = { ...cron.plan, ...(index === room && { status: 'stopped', dueAt: null, lastError }) };
       const old = before.get(id);
-      if (old?.status === 'paused' && plan.status === 'active') plan.status = 'paused';
+      const wasPaused = old?.status === 'paused' || old?.state === WAS_PAUSED;
+      if (wasPaused && plan.status === 'active') plan.status = 'paused';
+      const state = wasPaused && plan.status === 'stopped' ? WAS_PAUSED : '{}';
       if (old?.timing === plan.timing) plan.dueAt = old.dueAt ?? plan.dueAt;
-      return { id, name: shorten(label, MAX_NAME_CHARS), ...declarer, ...plan };
+      return { id, name: shorten(label, MAX_NAME_CHARS), ...declarer, ...plan, state };
     });
     // Of crons with one id, the last counts.
     const byId = new Map(rows.map((row) => [row.id, row]));
     await tx.$executeRaw`
       INSERT INTO schedules (tenant_id, kind, end_user, key_id,
-        id, name, skill, shared_skill, timing, details, status, due_at, last_error)
+        id, name, skill, shared_skill, timing, details, status, due_at, last_error, state)
       SELECT ${tenantId}::uuid, 'cron', '', ${keyId}::uuid, *
       FROM json_to_recordset(${JSON.stringify([...byId.values()])}::text::json) AS cron (
         id uuid, name text, skill text, "sharedSkill" text, timing text, details text, status text,
-        "dueAt" timestamptz, "lastError" text)
+        "dueAt" timestamptz, "lastError" text, state text)
       ON CONFLICT (tenant_id, id) DO UPDATE SET key_id = excluded.key_id, name = excluded.name, timing = excluded.timing,
-        details = excluded.details, status = excluded.status, due_at = excluded.due_at, last_error = excluded.last_error`;
+        details = excluded.details, status = excluded.status, due_at = excluded.due_at, last_error = excluded.last_error,
+        state = excluded.state`;
     return [...byId.keys()];
   }
 }
