@@ -1,5 +1,7 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { expect, test } from '@jest/globals';
-import { runCli } from '../support/cli.js';
+import { CLI, runCli } from '../support/cli.js';
 import { installEffects } from '../support/counting-skill.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
@@ -67,6 +69,17 @@ test('approval checks the policy again', async () => {
       },
     },
   ]);
+});
+
+test('the CLI makes one held call when its idempotency key is empty', async () => {
+  const admin = await stack.tenant();
+  await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'echo', effect: 'ask' }] });
+  const env = { SKILLYARD_URL: admin.url, SKILLYARD_KEY: admin.key };
+  const args = [CLI, 'call', 'echo', 'message=a', '--idempotency-key', ''];
+  const cli = spawn(process.execPath, args, { env: { ...process.env, ...env } });
+  await once(cli.stderr, 'data');
+  cli.kill();
+  expect((await admin.get('/v1/calls')).items).toMatchObject([{ status: 'awaiting_approval' }]);
 });
 
 test('a reviewer pages through held calls from the oldest, and reads the names of their keys', async () => {

@@ -128,7 +128,7 @@ export function callCommand(program: Command): void {
       const client = connect();
       const timeoutMs = timeout === undefined ? undefined : Math.round(Number(timeout) * 1000);
       const args = await parseArguments(pairs);
-      const request = { idempotencyKey: randomUUID(), ...options, timeoutMs };
+      const request = { ...options, idempotencyKey: options.idempotencyKey || randomUUID(), timeoutMs };
       // Submitted without waiting, so that Ctrl-C has an id to cancel. A second submit waits for the rehearsal.
       const accepted = await client.submit(tool, args, request);
       if (!wait) {

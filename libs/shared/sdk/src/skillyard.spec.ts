@@ -47,6 +47,17 @@ test('a refusal, and a POST that is not safe to repeat, are not retried', async 
   expect(seen).toHaveLength(2);
 });
 
+test('an empty idempotency key counts as none, so nothing is sent twice without a key', async () => {
+  const ended = { id: 'c', status: 'succeeded', finishedAt: 'now' };
+  const { client, seen } = await scripted([0], [200, ended], [200, ended], [0], [200, ended]);
+  await client.call('echo', {}, { idempotencyKey: '' });
+  await client.submit('echo', {}, { idempotencyKey: '' });
+  expect(seen.map(({ key }) => key)).toEqual([expect.any(String), seen[0]!.key, expect.any(String)]);
+  await expect(client.request('POST', '/v1/runs', { idempotencyKey: '' })).rejects.toMatchObject({
+    code: 'unreachable',
+  });
+});
+
 test('a path or an id cannot lead to another route', async () => {
   const { client, seen } = await scripted([204]);
   for (const attempt of [

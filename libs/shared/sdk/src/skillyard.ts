@@ -20,7 +20,7 @@ const RECONNECT_MS = 500;
 const INSTALL_POLL_MS = 1000;
 
 export interface CallOptions extends Omit<CallRequest, 'tool' | 'args'> {
-  /** Generated unless given. Give your own to get the same call back after your process restarts. */
+  /** Generated if absent or empty. Give your own to get the same call back after your process restarts. */
   idempotencyKey?: string;
   signal?: AbortSignal;
 }
@@ -45,7 +45,7 @@ export class Skillyard extends TypedClient {
 
   /** Calls a tool and waits until the call ends or is held for approval. A failed call is returned, not thrown. */
   async call(tool: string, args: JsonObject = {}, options: CallOptions = {}): Promise<Call> {
-    const keyed = { ...options, idempotencyKey: options.idempotencyKey ?? crypto.randomUUID() };
+    const keyed = { ...options, idempotencyKey: options.idempotencyKey || crypto.randomUUID() };
     const call = await this.submit(tool, args, { ...keyed, waitMs: POLL_MS });
     return call.status === 'awaiting_approval' ? call : this.wait(call, keyed);
   }
@@ -61,10 +61,10 @@ export class Skillyard extends TypedClient {
     args: JsonObject = {},
     options: CallOptions & { waitMs?: number } = {},
   ): Promise<Call> {
-    const { idempotencyKey = crypto.randomUUID(), signal, waitMs = 0, ...rest } = options;
+    const { idempotencyKey, signal, waitMs = 0, ...rest } = options;
     return this.post('/v1/calls', {
       body: { tool, args, waitMs, ...rest },
-      idempotencyKey,
+      idempotencyKey: idempotencyKey || crypto.randomUUID(),
       signal,
     });
   }

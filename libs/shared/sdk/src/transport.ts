@@ -80,7 +80,7 @@ export class Transport {
     // Only a warning, since programs pass wider objects to the untyped methods.
     const fault = describeUnknownOption(options);
     if (fault) console.warn(`Skillyard: ${fault}`);
-    const isRepeatable = ['GET', 'PUT'].includes(method) || options.idempotencyKey !== undefined;
+    const isRepeatable = ['GET', 'PUT'].includes(method) || Boolean(options.idempotencyKey);
     const retries = isRepeatable ? (this.options.retries ?? 5) : 0;
     for (let attempt = 0; ; attempt++) {
       try {
