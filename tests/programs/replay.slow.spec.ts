@@ -52,6 +52,17 @@ test('the CLI runs a program, prints declarations, and keeps the program as a dr
   );
   expect(await cli('tools', '--typescript', 'calculate')).toContain('calculate(args: {');
   const [{ id }] = (await admin.get('/v1/calls')).items;
+  const keepWithSchema = ['drafts', 'keep', id, 'odd', '--description', 'Odd.', '--schema', '-'];
+  expect(
+    await runCli(
+      keepWithSchema,
+      { SKILLYARD_URL: admin.url, SKILLYARD_KEY: admin.key },
+      '[{"type":"object"}]',
+    ),
+  ).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('inputSchema'),
+  });
   expect(await cli('drafts', 'keep', id, 'next', '--description', 'Adds one.')).toContain(
     'next waits for review',
   );

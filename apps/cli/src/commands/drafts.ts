@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { asObject, revealHidden } from '#shared/contracts';
+import { unchecked } from '#shared/sdk';
+import { revealHidden } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { readJson } from '../io.js';
 import { abbreviate, show, table, warn } from '../output.js';
@@ -45,9 +46,9 @@ export function draftsCommand(program: Command): void {
         name: string,
         { description, schema }: { description: string; schema?: string },
       ) => {
-        const inputSchema = schema === undefined ? undefined : asObject(await readJson(schema));
+        const inputSchema = schema === undefined ? undefined : await readJson(schema);
         const draft = await connect().post('/v1/drafts', {
-          body: { callId, name, description, inputSchema },
+          body: { callId, name, description, inputSchema: unchecked(inputSchema) },
         });
         show(draft, `${name} waits for review. To install it: skillyard drafts approve ${draft.id}`);
       },
