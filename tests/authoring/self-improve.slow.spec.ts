@@ -8,6 +8,7 @@ import { startUpstream } from '../support/upstream.js';
 
 const WHEEL = 'tiny-1.0-py3-none-any.whl';
 let stack: Stack;
+let beforeIndexReplies: (() => Promise<unknown>) | undefined;
 
 beforeAll(async () => {
   const wheel = zipSync({
@@ -16,11 +17,13 @@ beforeAll(async () => {
     'tiny-1.0.dist-info/WHEEL': strToU8('Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n'),
     'tiny-1.0.dist-info/RECORD': strToU8(''),
   });
-  const index = await startUpstream(({ url }, response) =>
-    url.endsWith('.whl')
-      ? response.end(wheel)
-      : response.setHeader('content-type', 'text/html').end(`<a href="/${WHEEL}">${WHEEL}</a>`),
-  );
+  const index = await startUpstream(async ({ url }, response) => {
+    if (url.endsWith('.whl')) return response.end(wheel);
+    const meanwhile = beforeIndexReplies;
+    beforeIndexReplies = undefined;
+    await meanwhile?.();
+    return response.setHeader('content-type', 'text/html').end(`<a href="/${WHEEL}">${WHEEL}</a>`);
+  });
   stack = await Stack.start({ SKILLYARD_PYTHON_INDEX_URL: `${index.url}/simple` });
   await stack.waitForSandboxStatus();
 }, 900_000);
@@ -170,6 +173,24 @@ test.each([{ tools: ['echo'] }, { maxTier: 'SAFE' }])(
     );
     expect(await admin.ended(call)).toMatchObject({ status: 'failed', error: { code: 'forbidden' } });
     expect((await admin.call('double', { n: 5 })).data.value).toBe(10);
+  },
+  120_000,
+);
+
+test.each([
+  ['revoked', 'DELETE', undefined, 'unauthenticated'],
+  ['narrowed', 'PATCH', { tools: ['echo'] }, 'forbidden'],
+])(
+  'P8: a proposal is not queued if its key is %s meanwhile',
+  async (_, method, body, code) => {
+    const admin = await withDouble();
+    const key = await admin.withKey({ maxTier: 'PRIVILEGED', user: 'ada' });
+    const { data: earlier } = await improve(key, 'propose', replacing('n * n'));
+    beforeIndexReplies = () => admin.ok(method, `/v1/keys/${key.keyId}`, body);
+    const args = { action: 'propose', file: 'double/requirements.txt', content: 'tiny==1.0\n' };
+    const call = await key.call('self_improve', args, { waitMs: 0 });
+    expect(await admin.ended(call)).toMatchObject({ status: 'failed', error: { code } });
+    expect((await admin.get('/v1/drafts')).items).toMatchObject([{ id: earlier.id }]);
   },
   120_000,
 );

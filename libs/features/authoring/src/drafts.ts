@@ -161,9 +161,10 @@ export class Drafts {
   /** Undefined if the fingerprint is already known. */
   add(author: Author, draft: NewDraft): Promise<DraftInfo | undefined>;
   async add(
-    { tenantId, actor }: Author,
+    author: Author,
     { origin, skill, files, evidence, fingerprint, baseDigest }: NewDraft,
   ): Promise<DraftInfo | undefined> {
+    const { tenantId, actor } = author;
     const { name, description, format, version, secrets, tcp } = skill;
     const tools = skill.tools.map(({ id, description, tier, inputSchema }) => ({
       id,
@@ -187,6 +188,7 @@ export class Drafts {
         'too_large',
         `The draft's files are over ${this.config.maxBundleBytes} bytes, packed.`,
       );
+    await this.installer.assertMayDraft(author);
     return this.database.inTenant(tenantId, async (tx) => {
       await assertRoomInQueue(tx, tenantId, Buffer.byteLength(summary), archive.length);
       const [row] = await tx.draft.createManyAndReturn({

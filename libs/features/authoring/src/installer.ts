@@ -138,14 +138,20 @@ export class Installer {
   }
 
   /** An install may take minutes, in which its key may be revoked or lose rights. */
-  async assertMayInstall({ tenantId, actor, tool }: Author): Promise<void> {
+  async assertMayInstall(author: Author): Promise<void> {
+    const principal = await this.assertMayDraft(author);
+    if (principal && !(author.tool ? principal.user === null : principal.role === 'admin'))
+      throw new Problem('forbidden', 'The key has lost the right to install skills.');
+  }
+
+  /** The author's key must still work, and may still call the author's tool. Returns it, if there is one. */
+  async assertMayDraft({ tenantId, actor, tool }: Author): Promise<Principal | undefined> {
     const keyId = findActorKey(actor);
-    if (!keyId) return;
+    if (!keyId) return undefined;
     const principal = await this.keys.getCurrent(tenantId, keyId);
-    const mayInstall = tool
-      ? principal.user === null && (await this.policies.evaluator(tenantId)).isWithinRights(principal, tool)
-      : principal.role === 'admin';
-    if (!mayInstall) throw new Problem('forbidden', 'The key has lost the right to install skills.');
+    if (tool && !(await this.policies.evaluator(tenantId)).isWithinRights(principal, tool))
+      throw new Problem('forbidden', 'The key has lost the right to change skills.');
+    return principal;
   }
 
   /** The hosts written in the files of the skills that declare a secret. */
