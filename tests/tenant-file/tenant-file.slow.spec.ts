@@ -396,9 +396,39 @@ test('an apply that is interrupted at any write is finished by the next, and can
     expect(await listKeys(admin)).toHaveLength(1);
     return wasInterrupted;
   };
-  const outcomes = await Promise.all(Array.from({ length: 13 }, (_, index) => interruptAt(index + 1)));
-  expect(outcomes).toEqual([...Array(12).fill(true), false]);
+  const outcomes = await Promise.all(Array.from({ length: 12 }, (_, index) => interruptAt(index + 1)));
+  expect(outcomes).toEqual([...Array(11).fill(true), false]);
 }, 120_000);
+
+test("P8: a skill's files never run without the switches that the file gives them", async () => {
+  const admin = await stack.tenant();
+  const market = uniqueName();
+  await publish(admin, market, ['1.0.0']);
+  await admin.install(note('old'));
+  await admin.ok('PATCH', '/v1/skills/old', { repeatable: true });
+  const seen = new Set<string>();
+  const before = (await admin.get('/v1/skills/old')).digest;
+  class WatchedClient extends Skillyard {
+    override async fetch(method: string, path: string, options?: object) {
+      const response = await super.fetch(method, path, options);
+      for (const { name, digest, enabled, repeatable, shared } of (await admin.get('/v1/skills')).items)
+        if (!shared && digest !== before) seen.add(`${name} ${enabled} ${repeatable}`);
+      return response;
+    }
+  }
+  await apply(new WatchedClient({ url: admin.url, key: admin.key }), {
+    skills: [
+      { files: note('new'), enabled: false, repeatable: true },
+      { files: note('old', 'Changed.'), enabled: false },
+      { name: market, marketplace: '1.0.0', enabled: false },
+    ],
+  });
+  expect([...seen]).toEqual(['new false true', 'old false false', `${market} false false`]);
+  expect((await admin.get('/v1/audit?action=skill.installed')).items[0].details).toMatchObject({
+    name: market,
+    enabled: false,
+  });
+});
 
 test("a secret's value cannot be found by trying candidates", async () => {
   const admin = await stack.tenant();

@@ -10,6 +10,7 @@ import {
   marketSuccessSchema,
   marketUpdateSchema,
   Problem,
+  skillSwitchesQuerySchema,
   sourcedCatalogSchema,
   type MarketCatalogQuery,
   type MarketChoice,
@@ -20,6 +21,7 @@ import {
   type MarketSuccess,
   type MarketUpdate,
   type Principal,
+  type SkillSwitches,
   type SourcedCatalog,
 } from '#shared/contracts';
 import { Marketplace, Pins, Registry, registryReads } from '#features/marketplace';
@@ -112,8 +114,9 @@ export class MarketplaceController {
   install(
     @Caller() caller: Principal,
     @Body({ schema: marketChoiceSchema }) choice: MarketChoice,
+    @Query({ schema: skillSwitchesQuerySchema }) switches: SkillSwitches,
   ): Promise<MarketInstall> {
-    return this.marketplace.install(toAuthor(caller), toItemRef(choice), choice.install_token);
+    return this.marketplace.install(toAuthor(caller), toItemRef(choice), choice.install_token, { switches });
   }
 
   @Post('update/:name')

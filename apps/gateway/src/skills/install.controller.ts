@@ -41,12 +41,12 @@ export class AuthoringController {
   })
   async install(
     @Caller() caller: Principal,
-    @Query({ schema: installQuerySchema }) { confined }: InstallQuery,
+    @Query({ schema: installQuerySchema }) { confined, ...switches }: InstallQuery,
     @Req() request: FastifyRequest,
     @Res() reply: FastifyReply,
   ): Promise<void> {
     const outcome = await withBundle(caller.tenantId, request, this.config, (bundle) =>
-      this.installations.start(caller, bundle, { confined }),
+      this.installations.start(caller, bundle, { confined, switches }),
     );
     if ('status' in outcome) reply.status(202).header('location', `/v1/installations/${outcome.id}`);
     await reply.send(outcome);

@@ -9,6 +9,7 @@ import {
   type Bundle,
   type Skill,
   type SkillPatch,
+  type SkillSwitches,
   type SkillVersionInfo,
 } from '#shared/contracts';
 import { Database, Prisma, type Skill as SkillRow, type Transaction } from '#platform/database';
@@ -48,6 +49,7 @@ export interface Activation {
   path?: string | null;
   /** If given, the only version that may be replaced; null for none. */
   base?: string | null;
+  switches?: SkillSwitches;
   /** Writes that commit only with the activation. */
   record?: (tx: Transaction) => Promise<void>;
 }
@@ -135,7 +137,7 @@ export class SkillStore {
   private async makeCurrent(
     author: Author,
     digest: string,
-    { path = null, base, record }: Activation,
+    { path = null, base, switches, record }: Activation,
   ): Promise<SkillRow | undefined> {
     const { tenantId, actor: installedBy } = author;
     const { skill } = await this.catalog.version(tenantId, digest);
@@ -145,18 +147,22 @@ export class SkillStore {
       const row = await findSkill(tx, name);
       if (base !== undefined && ![base, digest].includes(row?.digest ?? null)) throw staleBase(name, base);
       await record?.(tx);
+      const { enabled = row?.enabled ?? true, repeatable = row?.repeatable ?? false } = switches ?? {};
       if (row) {
         const history =
           row.digest === digest ? row.history : [...row.history, row.digest].slice(-MAX_HISTORY);
         await tx.skill.updateMany({
           where: { name: row.name },
-          data: { name, digest, path, history, installedBy },
+          data: { name, digest, path, history, installedBy, enabled, repeatable },
         });
-      } else await tx.skill.createMany({ data: { tenantId, name, digest, path, installedBy } });
+      } else
+        await tx.skill.createMany({
+          data: { tenantId, name, digest, path, installedBy, enabled, repeatable },
+        });
       await recordAudit(tx, {
         ...author,
         action: 'skill.installed',
-        details: { name, version, digest, path },
+        details: { name, version, digest, path, ...switches },
       });
       return row;
     });

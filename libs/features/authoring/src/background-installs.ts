@@ -17,7 +17,7 @@ import { Database } from '#platform/database';
 import { TenantLimiter } from '#platform/process';
 import { log } from '#platform/telemetry';
 import { INSPECTION_TIMEOUT_MS } from './rpc-methods.js';
-import { Installer, type PrepareOptions } from './installer.js';
+import { Installer, type InstallOptions } from './installer.js';
 
 const LARGE_BUNDLE_BYTES = 8 * MIB;
 
@@ -52,14 +52,14 @@ export class BackgroundInstalls {
   async start(
     principal: Principal,
     bundle: Bundle,
-    preparation: PrepareOptions,
+    options: InstallOptions,
   ): Promise<InstallResult | Installation> {
     const { tenantId } = principal;
     const patience = Promise.withResolvers<undefined>();
     let timer: NodeJS.Timeout | undefined;
     const run = (): Promise<InstallResult> => {
       timer = setTimeout(patience.resolve, this.config.installWaitMs, undefined);
-      return this.installer.install(principal, bundle, preparation);
+      return this.installer.install(principal, bundle, options);
     };
     // A bundle stays in memory after the 202. While it waits for a turn, its request keeps further uploads unread.
     const isLarge = bundle.values().reduce((sum, { length }) => sum + length, 0) > LARGE_BUNDLE_BYTES;

@@ -61,6 +61,8 @@ export interface PrepareOptions {
   veto?: (version: NewVersion) => Promise<void>;
 }
 
+export type InstallOptions = PrepareOptions & Pick<Activation, 'switches'>;
+
 /** The one path that every skill takes into the catalog, whatever its origin. */
 @Injectable()
 export class Installer {
@@ -75,11 +77,15 @@ export class Installer {
   ) {}
 
   /** The operator's skills are shared by all tenants. */
-  async install(principal: Principal, bundle: Bundle, preparation?: PrepareOptions): Promise<InstallResult> {
+  async install(
+    principal: Principal,
+    bundle: Bundle,
+    { switches, ...preparation }: InstallOptions = {},
+  ): Promise<InstallResult> {
     const author = toAuthor(principal);
     const version = await this.prepare(author, bundle, preparation);
     const summary = await this.summarize(author.tenantId, version);
-    return { ...summary, ...(await this.activate(author, version.digest)) };
+    return { ...summary, ...(await this.activate(author, version.digest, { switches })) };
   }
 
   /** `summarizeSkill`, with warnings of steps that would fail now and of hosts that match nothing. */
@@ -132,9 +138,10 @@ export class Installer {
     await this.assertMayInstall(author);
     const before = await this.store.activate(author, digest, activation);
     await this.environmentKeys.adopt();
-    if (!before) return { replaced: null, enabled: true };
+    const enabled = activation?.switches?.enabled ?? before?.enabled ?? true;
+    if (!before) return { replaced: null, enabled };
     const { version, format } = (await this.catalog.version(author.tenantId, before.digest)).skill;
-    return { replaced: { version, digest: before.digest, format }, enabled: before.enabled };
+    return { replaced: { version, digest: before.digest, format }, enabled };
   }
 
   /** An install may take minutes, in which its key may be revoked or lose rights. */

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { Installer, findWideningIds, type PrepareOptions } from '#features/authoring';
+import { Installer, findWideningIds, type InstallOptions } from '#features/authoring';
 import { bundleReads, Catalog, SkillStore, type Author, type NewVersion } from '#execution/catalog';
 import { Config } from '#platform/config';
 import { pageReads } from '#platform/database';
@@ -73,9 +73,9 @@ export class Marketplace {
     author: Author,
     ref: string,
     token: unknown,
-    veto?: PrepareOptions['veto'],
+    options: Pick<InstallOptions, 'veto' | 'switches'> = {},
   ): Promise<MarketInstall> {
-    return this.openArchives.run(author.tenantId, () => this.installPreviewed(author, ref, token, veto));
+    return this.openArchives.run(author.tenantId, () => this.installPreviewed(author, ref, token, options));
   }
 
   private async readPreview(tenantId: string, ref: string): Promise<MarketPreview> {
@@ -109,7 +109,7 @@ export class Marketplace {
     author: Author,
     ref: string,
     token: unknown,
-    veto?: PrepareOptions['veto'],
+    { veto, switches }: Pick<InstallOptions, 'veto' | 'switches'>,
   ): Promise<MarketInstall> {
     const item = await this.tokens.consume(author.tenantId, ref, token);
     const archive = await registryReads.run(author.tenantId, () => this.registry.download(item, 'install'));
@@ -129,6 +129,7 @@ export class Marketplace {
       .catch(asBadBundle);
     const permissions = await listPermissions(author.tenantId, read);
     const effects = await this.installer.activate(author, version.digest, {
+      switches,
       record: (tx) => this.pins.record(tx, author, item, version.digest, permissions),
     });
     return {
@@ -153,12 +154,13 @@ export class Marketplace {
     if (token === undefined) {
       assertNothingAdded(latest, changes);
       // A Python class shows its tiers and approvals only once it is loaded.
-      installed = await this.install(author, name, preview.install_token, async (loaded) =>
-        assertNothingAdded(
-          latest,
-          await bundleReads.run(tenantId, () => this.changesTo(tenantId, name, preview, loaded)),
-        ),
-      );
+      installed = await this.install(author, name, preview.install_token, {
+        veto: async (loaded) =>
+          assertNothingAdded(
+            latest,
+            await bundleReads.run(tenantId, () => this.changesTo(tenantId, name, preview, loaded)),
+          ),
+      });
     } else installed = await this.install(author, name, token);
     return {
       success: true,

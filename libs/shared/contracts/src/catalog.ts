@@ -57,14 +57,21 @@ export const installEffectsSchema = z.object({
   enabled: z
     .boolean()
     .default(true)
-    .describe('False if the skill was disabled, which an install does not undo.'),
+    .describe('False if the skill is disabled, which an install undoes only if asked.'),
 });
 export type InstallEffects = z.infer<typeof installEffectsSchema>;
 
 export const installResultSchema = installedSkillSchema.extend(installEffectsSchema.shape);
 export type InstallResult = z.infer<typeof installResultSchema>;
 
-export const installQuerySchema = z.object({
+/** These take effect together with the installed version. One that is left out stays as it is. */
+export const skillSwitchesQuerySchema = z.object({
+  enabled: z.stringbool().optional().describe('Enables or disables it as it is installed.'),
+  repeatable: z.stringbool().optional().describe('Sets whether its calls start again after a lost worker.'),
+});
+export type SkillSwitches = z.infer<typeof skillSwitchesQuerySchema>;
+
+export const installQuerySchema = skillSwitchesQuerySchema.extend({
   confined: z.stringbool().optional().describe('Limits it to the hosts and secrets that its files name.'),
 });
 export type InstallQuery = z.infer<typeof installQuerySchema>;

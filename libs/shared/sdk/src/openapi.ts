@@ -2911,7 +2911,7 @@ export interface components {
         format: string;
       } | null;
       /**
-       * @description False if the skill was disabled, which an install does not undo.
+       * @description False if the skill is disabled, which an install undoes only if asked.
        * @default true
        */
       enabled: boolean;
@@ -3183,7 +3183,7 @@ export interface components {
         format: string;
       } | null;
       /**
-       * @description False if the skill was disabled, which an install does not undo.
+       * @description False if the skill is disabled, which an install undoes only if asked.
        * @default true
        */
       enabled: boolean;
@@ -5053,6 +5053,10 @@ export interface operations {
   AuthoringController_install: {
     parameters: {
       query?: {
+        /** @description Enables or disables it as it is installed. */
+        enabled?: string;
+        /** @description Sets whether its calls start again after a lost worker. */
+        repeatable?: string;
         /** @description Limits it to the hosts and secrets that its files name. */
         confined?: string;
       };
@@ -6301,7 +6305,12 @@ export interface operations {
   };
   MarketplaceController_install: {
     parameters: {
-      query?: never;
+      query?: {
+        /** @description Enables or disables it as it is installed. */
+        enabled?: string;
+        /** @description Sets whether its calls start again after a lost worker. */
+        repeatable?: string;
+      };
       header?: never;
       path?: never;
       cookie?: never;

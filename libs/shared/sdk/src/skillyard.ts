@@ -7,6 +7,7 @@ import type {
   InstallResult,
   JsonObject,
   Page,
+  SkillSwitches,
   ToolListing,
 } from '#shared/contracts';
 import { withDefaults } from './defaults.js';
@@ -152,9 +153,18 @@ export class Skillyard extends TypedClient {
   /** Installs a packed skill. `onSlow` is called if the install outlasts its request, and the wait goes on. */
   async installSkill(
     archive: Blob,
-    { confined, onSlow }: { confined?: boolean; onSlow?: () => void } = {},
+    {
+      confined,
+      enabled,
+      repeatable,
+      onSlow,
+    }: SkillSwitches & { confined?: boolean; onSlow?: () => void } = {},
   ): Promise<InstallResult> {
-    const query = { confined: confined ? 'true' : undefined };
+    const query = {
+      confined: confined ? 'true' : undefined,
+      enabled: enabled?.toString(),
+      repeatable: repeatable?.toString(),
+    };
     let reply = await this.post('/v1/skills', { body: archive, query });
     if (!('status' in reply)) return reply;
     onSlow?.();

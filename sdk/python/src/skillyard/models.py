@@ -958,7 +958,7 @@ class InstallResult(TypedDict):
     replaced: InstallResultReplaced | None
     """The version that had this name until now."""
     enabled: bool
-    """False if the skill was disabled, which an install does not undo."""
+    """False if the skill is disabled, which an install undoes only if asked."""
 
 
 class InstallationError(TypedDict):
@@ -1264,7 +1264,7 @@ class MarketInstall(TypedDict):
     replaced: MarketInstallReplaced | None
     """The version that had this name until now."""
     enabled: bool
-    """False if the skill was disabled, which an install does not undo."""
+    """False if the skill is disabled, which an install undoes only if asked."""
     success: Literal[True]
     skill_id: str
     hosts: list[str]
@@ -2656,6 +2656,10 @@ class GetAuditQuery(TypedDict):
 
 
 class PostSkillsQuery(TypedDict):
+    enabled: NotRequired[str]
+    """Enables or disables it as it is installed."""
+    repeatable: NotRequired[str]
+    """Sets whether its calls start again after a lost worker."""
     confined: NotRequired[str]
     """Limits it to the hosts and secrets that its files name."""
 
@@ -2830,6 +2834,13 @@ class GetApiMarketplaceCatalogQuery(TypedDict):
     sort: NotRequired[Literal["newest", "popular"]]
     limit: NotRequired[int]
     offset: NotRequired[int]
+
+
+class PostApiMarketplaceInstallQuery(TypedDict):
+    enabled: NotRequired[str]
+    """Enables or disables it as it is installed."""
+    repeatable: NotRequired[str]
+    """Sets whether its calls start again after a lost worker."""
 
 
 class PostApiMarketplaceUpdateNameParams(TypedDict):

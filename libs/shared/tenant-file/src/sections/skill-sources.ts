@@ -13,6 +13,7 @@ import {
   type MarketPreview,
   type MarketSkill,
   type SkillListing,
+  type SkillSwitches,
 } from '#shared/contracts';
 import {
   bundleFromJson,
@@ -35,7 +36,7 @@ export interface CheckedSkill {
   name: string;
   secrets: DeclaredSecret[];
   details: string[];
-  install?: () => Promise<InstalledSkill>;
+  install?: (switches: Required<SkillSwitches>) => Promise<InstalledSkill>;
 }
 
 export type FindInstalled = (name: string) => SkillListing | undefined;
@@ -127,7 +128,7 @@ export async function readFromFiles(
       ...details,
       ...(loaded ? describeTools(current, loaded) : ['its server is contacted once its secrets are set']),
     ],
-    install: async () => client.installSkill(await toArchive(), { confined }),
+    install: async (switches) => client.installSkill(await toArchive(), { confined, ...switches }),
   };
 }
 
@@ -168,14 +169,17 @@ export async function readFromMarketplace(
       `version: ${preview.changes ? `${preview.changes.from_version} -> ` : ''}${version}, signed by ${preview.publisher}`,
       ...(reach.length > 0 ? [`it gains: ${describePermissions(reach)}`] : []),
     ],
-    async install() {
+    async install({ enabled, repeatable }) {
       // The first token may have expired behind slow installs.
       const { id, install_token, signature } = await client.post('/api/marketplace/preview', {
         body: { id: preview.id },
       });
       if (signature.sha256 !== preview.signature.sha256)
         throw new Error('its bundle has changed since the plan');
-      return client.post('/api/marketplace/install', { body: { id, install_token } });
+      return client.post('/api/marketplace/install', {
+        body: { id, install_token },
+        query: { enabled: String(enabled), repeatable: String(repeatable) },
+      });
     },
   };
 }

@@ -27,9 +27,9 @@ function planOwnSkill(
   const switches = describeFields(current ?? { enabled: true, repeatable: false }, body);
   if (!install && switches.length === 0) return [];
   const run = async (): Promise<unknown> => {
-    const installed = install && (await (current ? install() : planning.create(toItem(name), install)));
-    if (switches.length > 0) await planning.client.patch('/v1/skills/{name}', { params: { name }, body });
-    return installed;
+    if (install) return current ? install(body) : planning.create(toItem(name), () => install(body));
+    await planning.client.patch('/v1/skills/{name}', { params: { name }, body });
+    return undefined;
   };
   return [
     { ...target, action: current ? 'update' : 'create', name, details: [...details, ...switches], run },
