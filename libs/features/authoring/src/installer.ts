@@ -61,6 +61,8 @@ export interface PrepareOptions {
   veto?: (version: NewVersion) => Promise<void>;
 }
 
+export type InstallOptions = PrepareOptions & Pick<Activation, 'switches'>;
+
 /** The one path that every skill takes into the catalog, whatever its origin. */
 @Injectable()
 export class Installer {
@@ -75,11 +77,15 @@ export class Installer {
   ) {}
 
   /** The operator's skills are shared by all tenants. */
-  async install(principal: Principal, bundle: Bundle, preparation?: PrepareOptions): Promise<InstallResult> {
+  async install(
+    principal: Principal,
+    bundle: Bundle,
+    { switches, ...preparation }: InstallOptions = {},
+  ): Promise<InstallResult> {
     const author = toAuthor(principal);
     const version = await this.prepare(author, bundle, preparation);
     const summary = await this.summarize(author.tenantId, version);
-    return { ...summary, ...(await this.activate(author, version.digest)) };
+    return { ...summary, ...(await this.activate(author, version.digest, { switches })) };
   }
 
   /** `summarizeSkill`, with warnings of steps that would fail now and of hosts that match nothing. */
@@ -132,20 +138,27 @@ export class Installer {
     await this.assertMayInstall(author);
     const before = await this.store.activate(author, digest, activation);
     await this.environmentKeys.adopt();
-    if (!before) return { replaced: null, enabled: true };
+    const enabled = activation?.switches?.enabled ?? before?.enabled ?? true;
+    if (!before) return { replaced: null, enabled };
     const { version, format } = (await this.catalog.version(author.tenantId, before.digest)).skill;
-    return { replaced: { version, digest: before.digest, format }, enabled: before.enabled };
+    return { replaced: { version, digest: before.digest, format }, enabled };
   }
 
   /** An install may take minutes, in which its key may be revoked or lose rights. */
-  async assertMayInstall({ tenantId, actor, tool }: Author): Promise<void> {
+  async assertMayInstall(author: Author): Promise<void> {
+    const principal = await this.assertMayDraft(author);
+    if (principal && !(author.tool ? principal.user === null : principal.role === 'admin'))
+      throw new Problem('forbidden', 'The key has lost the right to install skills.');
+  }
+
+  /** The author's key must still work, and may still call the author's tool. Returns it, if there is one. */
+  async assertMayDraft({ tenantId, actor, tool }: Author): Promise<Principal | undefined> {
     const keyId = findActorKey(actor);
-    if (!keyId) return;
+    if (!keyId) return undefined;
     const principal = await this.keys.getCurrent(tenantId, keyId);
-    const mayInstall = tool
-      ? principal.user === null && (await this.policies.evaluator(tenantId)).isWithinRights(principal, tool)
-      : principal.role === 'admin';
-    if (!mayInstall) throw new Problem('forbidden', 'The key has lost the right to install skills.');
+    if (tool && !(await this.policies.evaluator(tenantId)).isWithinRights(principal, tool))
+      throw new Problem('forbidden', 'The key has lost the right to change skills.');
+    return principal;
   }
 
   /** The hosts written in the files of the skills that declare a secret. */

@@ -7,6 +7,7 @@ import type {
   InstallResult,
   JsonObject,
   Page,
+  SkillSwitches,
   ToolListing,
 } from '#shared/contracts';
 import { withDefaults } from './defaults.js';
@@ -20,7 +21,7 @@ const RECONNECT_MS = 500;
 const INSTALL_POLL_MS = 1000;
 
 export interface CallOptions extends Omit<CallRequest, 'tool' | 'args'> {
-  /** Generated unless given. Give your own to get the same call back after your process restarts. */
+  /** Generated if absent or empty. Give your own to get the same call back after your process restarts. */
   idempotencyKey?: string;
   signal?: AbortSignal;
 }
@@ -45,7 +46,7 @@ export class Skillyard extends TypedClient {
 
   /** Calls a tool and waits until the call ends or is held for approval. A failed call is returned, not thrown. */
   async call(tool: string, args: JsonObject = {}, options: CallOptions = {}): Promise<Call> {
-    const keyed = { ...options, idempotencyKey: options.idempotencyKey ?? crypto.randomUUID() };
+    const keyed = { ...options, idempotencyKey: options.idempotencyKey || crypto.randomUUID() };
     const call = await this.submit(tool, args, { ...keyed, waitMs: POLL_MS });
     return call.status === 'awaiting_approval' ? call : this.wait(call, keyed);
   }
@@ -61,10 +62,10 @@ export class Skillyard extends TypedClient {
     args: JsonObject = {},
     options: CallOptions & { waitMs?: number } = {},
   ): Promise<Call> {
-    const { idempotencyKey = crypto.randomUUID(), signal, waitMs = 0, ...rest } = options;
+    const { idempotencyKey, signal, waitMs = 0, ...rest } = options;
     return this.post('/v1/calls', {
       body: { tool, args, waitMs, ...rest },
-      idempotencyKey,
+      idempotencyKey: idempotencyKey || crypto.randomUUID(),
       signal,
     });
   }
@@ -152,9 +153,18 @@ export class Skillyard extends TypedClient {
   /** Installs a packed skill. `onSlow` is called if the install outlasts its request, and the wait goes on. */
   async installSkill(
     archive: Blob,
-    { confined, onSlow }: { confined?: boolean; onSlow?: () => void } = {},
+    {
+      confined,
+      enabled,
+      repeatable,
+      onSlow,
+    }: SkillSwitches & { confined?: boolean; onSlow?: () => void } = {},
   ): Promise<InstallResult> {
-    const query = { confined: confined ? 'true' : undefined };
+    const query = {
+      confined: confined ? 'true' : undefined,
+      enabled: enabled?.toString(),
+      repeatable: repeatable?.toString(),
+    };
     let reply = await this.post('/v1/skills', { body: archive, query });
     if (!('status' in reply)) return reply;
     onSlow?.();
