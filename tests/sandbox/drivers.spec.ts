@@ -275,7 +275,12 @@ print(json.dumps({
       expect(await python(admin, code, { user: 'deep' })).toMatchObject({
         error: { code: 'workspace_full' },
       });
-      expect(await shell(admin, 'rm -r d*', { user: 'deep' })).toMatchObject({ status: 'succeeded' });
+      // Slow enough to be measured while it is still too deep, beside another workspace's writes.
+      const [cleared] = await Promise.all([
+        shell(admin, 'sleep 1; rm -r d*', { user: 'deep' }),
+        shell(admin, 'for n in $(seq 10); do head -c 1M /dev/zero >$n; sleep 0.1; done', { user: 'busy' }),
+      ]);
+      expect(cleared).toMatchObject({ status: 'succeeded' });
     });
 
     test("a tenant's workspaces share its disk limit", async () => {

@@ -54,8 +54,8 @@ class Meter:
         self.free_at_walk = 0
         # A size and the free space at a moment when no program was running.
         self.exact = (0, 0)
-        # The measure and the free space from which hidden files are estimated.
-        self.baseline: tuple[Tally, int] | None = None
+        # The size and the free space from which hidden files are estimated.
+        self.baseline: tuple[int, int] | None = None
         # Their sum at the last measure in which nothing could be hidden.
         self.size_and_free: int | None = None
 
@@ -65,7 +65,7 @@ class Meter:
             self.baseline = None
         self._measure_unless_fresh(limit)
         self._resume()
-        self.exact, self.baseline = (self.tally.size, self._free()), (self.tally, self._free())
+        self.exact = self.baseline = (self.tally.size, self._free())
         if self.tally.is_too_deep:
             self.tally.size = max(self.tally.size, limit + 1)
         self.ceiling, self.is_in_use = max(limit, self.tally.size), True
@@ -217,8 +217,8 @@ class Meter:
         """What cannot be seen is taken to be all that the file system has lost since the call began."""
         is_hiding = tally.has_hidden_files or tally.is_too_deep
         if is_hiding and self.baseline:
-            earlier, free_then = self.baseline
-            tally.add_unseen(max(0, earlier.size + free_then - free - tally.size))
+            size_then, free_then = self.baseline
+            tally.add_unseen(max(0, size_then + free_then - free - tally.size))
         elif is_hiding:
             tally.add_unseen(self.tally.unseen)
         # Any socket could hide folders, and space freed elsewhere can offset one call's loss after another.
