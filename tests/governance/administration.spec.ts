@@ -77,6 +77,17 @@ test.each([
   expect(await listWorkingKeys()).toEqual([]);
 });
 
+test('sub-agents that are created at once do not pass the cap', async () => {
+  const admin = await stack.tenant();
+  await stack.sql(
+    `INSERT INTO agents (tenant_id, id, key_id, end_user, name, status, profile)
+     SELECT $1, gen_random_uuid(), $2, '', n, 'active', '{}' FROM generate_series(1, 999) n`,
+    [admin.tenantId, (await admin.get('/v1/me')).keyId],
+  );
+  const replies = await Promise.all([...'abcd'].map((name) => admin.send('POST', '/v1/agents', { name })));
+  expect(replies.map(({ status }) => status).sort()).toEqual([201, 409, 409, 409]);
+});
+
 test('a sub-agent is archived while another of its name is created, and neither request deadlocks', async () => {
   const admin = await stack.tenant();
   const { id } = await admin.ok('POST', '/v1/agents', { name: 'twin' });

@@ -75,11 +75,12 @@ export class Agents {
       return await this.database.inTenant(tenantId, async (tx) => {
         const existing = await tx.agent.findFirst({ where: { id }, include: { key: true } });
         if (existing) return toAgentInfo(existing);
+        // The key's secret is discarded, so that no outside caller can act as the agent.
+        const key = await deriveKey(tx, creator, { ...rights, parentId: creator.keyId });
+        // Counted under the lock that `deriveKey` took.
         if ((await tx.agent.count({ where: { status: { not: 'archived' } } })) >= MAX_AGENTS) {
           throw new Problem('conflict', `A tenant may have ${MAX_AGENTS} agents. Archive some first.`);
         }
-        // The key's secret is discarded, so that no outside caller can act as the agent.
-        const key = await deriveKey(tx, creator, { ...rights, parentId: creator.keyId });
         const profile: Profile = { description, instructions, maxTier: key.maxTier, tools: key.tools };
         await recordAudit(tx, {
           tenantId,
