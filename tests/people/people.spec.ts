@@ -147,7 +147,9 @@ describe('JWTs', () => {
     for (const boss of [await person('one', ['admins']), await person('two', ['admins'])])
       bosses.set((await me(boss)).keyId, boss);
     const [demotedId, nextId] = [...bosses.keys()].sort();
+    const early = await bosses.get(demotedId).ok('POST', '/v1/agents', { name: 'early' });
     let created: { status: number } | undefined;
+    let revoked;
     await holdAtRow(
       stack,
       { table: 'people', id: nextId, statement: '%people%' },
@@ -160,11 +162,14 @@ describe('JWTs', () => {
         const waiting = `SELECT FROM pg_stat_activity, unnest(pg_blocking_pids(pid)) AS blocker
           WHERE blocker IN (SELECT pid FROM pg_locks WHERE objid = (hashtext($1) & 2147483647)::oid)`;
         await until(async () => created ?? (await stack.sql(waiting, [admin.tenantId])).length);
+        // This one waits for the save too, and must not hold up the next.
+        revoked = admin.send('DELETE', `/v1/keys/${early.keyId}`);
+        await until(async () => created ?? (await stack.sql(waiting, [admin.tenantId])).length > 1);
         await admin.ok('DELETE', `/v1/keys/${key.keyId}`);
       },
     );
     await until(() => created);
-    expect(created?.status).toBe(403);
+    expect([created, await revoked]).toMatchObject([{ status: 403 }, { status: 204 }]);
   });
 
   test('an admin may remove the provider that signed them in', async () => {

@@ -118,8 +118,14 @@ export async function issueKey(
   return { ...toKey(row), key };
 }
 
-/** A tenant's keys are derived, changed and revoked in turns, so that a revocation misses no new descendant. */
-export async function lockKeys(tx: Transaction): Promise<void> {
+/**
+ * A tenant's keys are derived, changed and revoked in turns, so that a revocation misses no new descendant.
+ * `keyId` is the key to be derived from, changed or revoked.
+ */
+export async function lockKeys(tx: Transaction, keyId: string): Promise<void> {
+  // Waits for `storeRights` on that key's person, and does so first, so that other keys can be revoked meanwhile.
+  await tx.$executeRaw`
+    SELECT FROM people WHERE id = (SELECT person_id FROM api_keys WHERE id = ${keyId}::uuid) FOR SHARE`;
   await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('keys'), hashtext(current_setting('skillyard.tenant')))`;
 }
 
@@ -147,10 +153,7 @@ export async function deriveKey(
   maker: Principal,
   request: NewKey & { parentId?: string; clientId?: string },
 ): Promise<IssuedKey> {
-  // Waits for `storeRights`, and does so first, so that other keys can be revoked meanwhile.
-  await tx.$executeRaw`
-    SELECT FROM people WHERE id = (SELECT person_id FROM api_keys WHERE id = ${maker.keyId}::uuid) FOR SHARE`;
-  await lockKeys(tx);
+  await lockKeys(tx, maker.keyId);
   const current = await rereadRights(tx, maker);
   return issueKey(tx, maker.tenantId, actorName(maker), { ...request, ...narrowRights(current, request) });
 }
@@ -163,11 +166,11 @@ export const selectWithDescendants = (id: string): Prisma.Sql => Prisma.sql`
 
 /** Also revokes the key's descendants. Returns the number of keys revoked. */
 export async function revokeWithDescendants(tx: Transaction, id: string): Promise<number> {
-  await lockKeys(tx);
+  await lockKeys(tx, id);
   return revokeUnderLock(tx, id);
 }
 
-/** `revokeWithDescendants`, for a caller that holds one of the locks that `deriveKey` waits for. */
+/** `revokeWithDescendants`, for a caller that holds one of the locks that `lockKeys` takes. */
 export function revokeUnderLock(tx: Transaction, id: string): Promise<number> {
   return tx.$executeRaw`
     UPDATE api_keys SET revoked_at = now() WHERE id = ANY (ARRAY(${selectWithDescendants(id)})) AND revoked_at IS NULL`;

@@ -112,7 +112,7 @@ export class Keys {
     const { tenantId } = editor;
     const updatedKey = await this.database.inTenant(tenantId, async (tx) => {
       await declareNoEvents(tx);
-      await lockKeys(tx);
+      await lockKeys(tx, id);
       const editorRights = await rereadRights(tx, editor);
       const row = await tx.apiKey.findFirst({ where: { id, ...WHERE_NOT_PERSON } });
       if (!row) throw notFound('key');
@@ -193,7 +193,7 @@ export class Keys {
   ): Promise<void> {
     const { actor, cause } = 'actor' in by ? by : { actor: actorName(by), cause: undefined };
     const { hash } = await this.database.inTenant(tenantId, async (tx) => {
-      await lockKeys(tx);
+      await lockKeys(tx, id);
       if (!('actor' in by)) await rereadRights(tx, by);
       const row = await tx.apiKey.findFirst({ where: { id, ...WHERE_NOT_PERSON } });
       if (!row) throw notFound('key');
