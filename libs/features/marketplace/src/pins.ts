@@ -51,7 +51,10 @@ export class Pins {
     return this.database.inTenant(tenantId, (tx) => assertPinned(tx, item));
   }
 
-  /** In the transaction that makes the version current, so that a refused install pins nothing. A tenant's take turns. */
+  /**
+   * Runs in the transaction that makes the version current, so that a refused install pins nothing. That
+   * transaction holds the tenant's lock on skills, so two installs cannot pin different keys.
+   */
   async record(
     tx: Transaction,
     author: Author,

@@ -34,6 +34,9 @@ export function findKeyEndTime({
   return revokedAt ?? (expiresAt && expiresAt <= new Date() ? expiresAt : null);
 }
 
+export const keyEnded = (): Problem =>
+  new Problem('unauthenticated', 'The key has been revoked or has expired.');
+
 /** The filter for the keys that `findKeyEndTime` finds no end for. */
 export function whereKeyWorks(): Prisma.ApiKeyWhereInput {
   return { revokedAt: null, OR: [{ expiresAt: null }, { expiresAt: { gt: new Date() } }] };
@@ -142,7 +145,7 @@ export async function rereadRights(
     tx,
     await tx.apiKey.findFirst({ where: { id: keyId, ...whereKeyWorks() } }),
   );
-  if (!current) throw new Problem('unauthenticated', 'The key has been revoked or has expired.');
+  if (!current) throw keyEnded();
   if (!actInRole(current, allowedRoles)) throw new Problem('forbidden', 'Your rights have just changed.');
   return current;
 }

@@ -23,6 +23,7 @@ import {
   deriveKey,
   findKeyEndTime,
   hashKey,
+  keyEnded,
   lockKeys,
   rereadRights,
   revokeStrongerChildren,
@@ -97,7 +98,7 @@ export class Keys {
   /** Like `findCurrent`, but refuses a key that is revoked or expired. */
   async getCurrent(tenantId: string, keyId: string): Promise<Principal> {
     const principal = await this.findCurrent(tenantId, keyId);
-    if (!principal) throw new Problem('unauthenticated', 'The key has been revoked or has expired.');
+    if (!principal) throw keyEnded();
     return principal;
   }
 
