@@ -137,6 +137,37 @@ test('P8: a policy is not saved if its key is revoked meanwhile', async () => {
   expect([status, (await owner.get('/v1/policy')).version]).toEqual([401, 0]);
 });
 
+test('P8: a model is not set if its key is revoked meanwhile', async () => {
+  const owner = await stack.tenant();
+  const key = await owner.withKey({ role: 'admin' });
+  const { status } = await holdAtRow(
+    stack,
+    { table: 'tenants', id: owner.tenantId, statement: '%tenants%' },
+    () => key.send('PUT', '/v1/model', { provider: 'openai', model: 'late', baseUrl: stack.url }),
+    () => owner.ok('DELETE', `/v1/keys/${key.keyId}`),
+  );
+  expect([status, (await owner.get('/v1/audit?action=model.set')).items]).toEqual([401, []]);
+});
+
+test.each(['revoked_at', 'expires_at'])(
+  'P8: a key that passed the guard before its %s changes nothing',
+  async (column) => {
+    const [key, { id }] = [await admin.withKey({ role: 'admin' }), await hold()];
+    await key.get('/v1/me');
+    // The gateway is not told, so its cache lets the key in.
+    await stack.sql(`UPDATE api_keys SET ${column} = now() - interval '1 ms' WHERE id = $1`, [key.keyId]);
+    const replies = await Promise.all([
+      key.send('PUT', '/v1/secrets/LATE', { value: 'a-late-value', hosts: ['127.0.0.1'] }),
+      key.send('POST', '/v1/webhooks', { url: stack.url, types: ['draft.created'] }),
+      key.send('POST', '/v1/schedules', { kind: 'reminder', text: 'Tea', at: 'in 2 hours' }),
+      key.send('DELETE', '/v1/users/ada'),
+      key.send('POST', `/v1/calls/${id}/reject`, {}),
+    ]);
+    expect(replies.map(({ status }) => status)).toEqual([401, 401, 401, 401, 401]);
+    expect((await admin.get(`/v1/audit?actor=key:${key.keyId}`)).items).toEqual([]);
+  },
+);
+
 test('P8: a call is not approved by a key that is revoked meanwhile', async () => {
   const [reviewer, { id }] = [await admin.withKey({ role: 'reviewer' }), await hold()];
   const { status } = await holdAtRow(

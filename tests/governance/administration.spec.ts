@@ -105,6 +105,33 @@ test('a sub-agent is archived while another of its name is created, and neither 
   expect([created, await archiving]).toMatchObject([{ status: 409 }, { status: 200 }]);
 });
 
+test('a user is deleted while their key is narrowed, and neither request deadlocks', async () => {
+  const admin = await stack.tenant();
+  const key = await admin.withKey({ role: 'admin', user: 'ada' });
+  const first = await key.ok('POST', '/v1/agents', { name: 'first' });
+  // Whether Postgres reads by id or as stored, it now meets a sub-agent's key before its creator's.
+  const id = '00000000-0000-7000-8000-000000000001';
+  await stack.sql(
+    `INSERT INTO api_keys (tenant_id, id, hash, name, role, max_tier, tools, end_user, parent_id)
+     SELECT tenant_id, $2, gen_random_uuid(), name, role, max_tier, tools, end_user, parent_id FROM api_keys WHERE id = $1`,
+    [first.keyId, id],
+  );
+  await admin.ok('PATCH', `/v1/keys/${key.keyId}`, {});
+  let deleting;
+  const narrowed = await holdAtRow(
+    stack,
+    { table: 'api_keys', id: first.keyId, statement: '%api_keys%' },
+    () => admin.send('PATCH', `/v1/keys/${key.keyId}`, { tools: ['echo'] }),
+    () => {
+      deleting = admin.send('DELETE', '/v1/users/ada');
+      const waiting = `SELECT FROM pg_locks WHERE objid = (hashtext($1) & 2147483647)::oid AND mode = 'ShareLock'
+        AND cardinality(pg_blocking_pids(pid)) > 0`;
+      return until(async () => (await stack.sql(waiting, [admin.tenantId])).length > 1);
+    },
+  );
+  expect([narrowed, await deleting]).toMatchObject([{ status: 200 }, { status: 204 }]);
+});
+
 test.each([`revoked_at = now()`, `max_tier = 'SAFE'`])(
   'a key makes no sub-agent from cached rights after %s',
   async (change) => {

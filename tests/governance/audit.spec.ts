@@ -43,6 +43,21 @@ test('verify names the tenant, and list says when it stops at its limit', async 
   expect(await list('50')).toBe('');
 });
 
+test('a filter that can never match is warned of', async () => {
+  const warning = expect.stringMatching(/"key.craeted" matches no audit action.* nearest are: key.created,/);
+  const list = (query: string) => admin.get(`/v1/audit?${query}`);
+  expect(await list('action=key.craeted')).toEqual({ items: [], nextCursor: null, warnings: [warning] });
+  expect((await list('actor=key:admin')).warnings).toEqual([expect.stringContaining("a key's id")]);
+  for (const actor of ['sweeper', `key:${admin.tenantId}`])
+    expect(await list(`action=call.timed_out&actor=${actor}`)).toEqual({ items: [], nextCursor: null });
+  const env = { SKILLYARD_URL: stack.url, SKILLYARD_KEY: admin.key };
+  for (const command of ['list', 'csv'])
+    expect(await runCli(['audit', command, '--action', 'key.craeted'], env)).toMatchObject({
+      code: 0,
+      stderr: warning,
+    });
+});
+
 test('an export verifies offline, also with a byte-order mark, CRLF and blank lines', async () => {
   const saved = `\ufeff${lines.join('\r\n\r\n')}\r\n`;
   expect(await verify(saved, '--checkpoint', lines[7]!)).toMatchObject({

@@ -20,7 +20,7 @@ import {
 import { NEXT_ENDPOINTS } from '../../libs/features/webhooks/src/webhook-sender.js';
 import { Prisma } from '../../libs/platform/database/src/index.js';
 import { migrate } from '../../libs/platform/database/src/migrate.js';
-import { revokeWithDescendants } from '../../libs/security/identity/src/key-rows.js';
+import { revokeUnderLock, revokeWithDescendants } from '../../libs/security/identity/src/key-rows.js';
 import { PLATFORM_TENANT } from '../../libs/shared/contracts/src/index.js';
 import { newDatabase } from '../support/stack.js';
 
@@ -175,6 +175,15 @@ describe('P5: for a tenant that the statistics do not show yet, linear time is t
     walk(tx, { tenantId: NEW_ID, user: 'new' }, '1', { depth: 2, direction: 'both' }, () => false);
   test.each<[string, string, (tx: any) => Promise<unknown>]>([
     ['revoking a key', keys, (tx) => revokeWithDescendants(tx, '10001'.padStart(32, '0'))],
+    [
+      'revoking many keys',
+      keys,
+      (tx) =>
+        revokeUnderLock(
+          tx,
+          Array.from({ length: COUNT - 1 }, (_, n) => String(10002 + n).padStart(32, '0')),
+        ),
+    ],
     [
       'walking a graph',
       `${addGraph(tenant, 'new')} ANALYZE relations; ${addGraph(newcomer, 'new')}`,

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { parseAuditLines, verifyChain } from '#shared/audit-chain';
 import {
+  checkAuditSearch,
   checkpointSchema,
   findAuditPerson,
   isJsonObject,
@@ -11,7 +12,7 @@ import {
 } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { openInput, readJson, save } from '../io.js';
-import { abbreviate, note, show, table } from '../output.js';
+import { abbreviate, note, show, table, warn } from '../output.js';
 import { readUpTo } from '../paging.js';
 import { withPeriod } from '../periods.js';
 
@@ -68,6 +69,7 @@ export function auditCommand(program: Command): void {
         abbreviate(revealHidden(JSON.stringify(details)), 60),
         revealHidden(findAuditPerson(details) ?? actor),
       ]);
+      if (rows.length === 0) warn({ warnings: checkAuditSearch(toSearch(filters)) });
       show(page, table(['SEQ', 'AT', 'ACTION', 'DETAILS', 'BY'], rows));
       if (page.nextCursor) note('There are older ones. Raise --limit, or use "skillyard audit csv".');
       if (filters.key ?? filters.person) note(OMISSIONS);
@@ -75,6 +77,7 @@ export function auditCommand(program: Command): void {
   withFilters(audit.command('csv [file]'))
     .description('write the entries that match as CSV, to stdout unless a file is named')
     .action(async (file: string | undefined, filters: Filters) => {
+      warn({ warnings: checkAuditSearch(toSearch(filters)) });
       await save(
         await connect().send('GET', '/v1/audit/export.csv', { query: toSearch(filters) }),
         file ?? '-',

@@ -2,7 +2,7 @@ import { Button, Drawer, Menu, Text, UnstyledButton } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import { Download, SearchX, ShieldCheck } from 'lucide-react';
 import { useEffect, useState, type ReactNode } from 'react';
-import { findAuditPerson, type AuditEntry } from '#shared/contracts';
+import { checkAuditSearch, findAuditPerson, type AuditEntry } from '#shared/contracts';
 import { unchecked } from '#shared/sdk';
 import { api } from '../api/client';
 import { usePages } from '../api/hooks';
@@ -105,7 +105,9 @@ export default function AuditPage(): ReactNode {
           isSearching ? (
             <Placeholder />
           ) : (
-            <Empty icon={SearchX} title={isSet ? 'No entry matches' : 'Nothing has been recorded yet'} />
+            <Empty icon={SearchX} title={isSet ? 'No entry matches' : 'Nothing has been recorded yet'}>
+              {checkAuditSearch(values).join(' ')}
+            </Empty>
           )
         }
         columns={[

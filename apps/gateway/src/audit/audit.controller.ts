@@ -7,13 +7,13 @@ import {
   auditLineSchema,
   auditSearchQuerySchema,
   auditVerdictSchema,
+  checkAuditSearch,
   checkpointSchema,
-  type AuditEntry,
+  type AuditEntryPage,
   type AuditFilter,
   type AuditSearch,
   type AuditVerdict,
   type Checkpoint,
-  type Page,
   type Principal,
 } from '#shared/contracts';
 import { Caller, Endpoint, Id, OPERATOR, ALL_BUT_AGENTS } from '../http/endpoint.js';
@@ -38,11 +38,14 @@ export class AuditController {
 
   @Get('audit')
   @Endpoint({ access, summary: 'List audit entries, newest first', reply: auditEntryPageSchema })
-  list(
+  async list(
     @Caller() { tenantId }: Principal,
     @Query({ schema: auditFilterSchema }) filter: AuditFilter,
-  ): Promise<Page<AuditEntry>> {
-    return this.audit.list(tenantId, filter);
+  ): Promise<AuditEntryPage> {
+    const page = await this.audit.list(tenantId, filter);
+    // A forged entry can match any filter.
+    const warnings = page.items.length === 0 ? checkAuditSearch(filter) : [];
+    return { ...page, ...(warnings.length > 0 && { warnings }) };
   }
 
   @Get('audit/export')

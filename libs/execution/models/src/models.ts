@@ -176,7 +176,8 @@ export class Models {
       if ((await tx.model.deleteMany()).count === 0) throw notFound('model');
       await recordAudit(tx, { tenantId, actor: actorName(principal), action: 'model.removed' });
       const keys = await tx.secret.findMany({ where: { name: MODEL_KEY_SECRET }, select: { user: true } });
-      for (const { user } of keys) await this.vault.removeIn(tx, principal, MODEL_KEY_SECRET, user || null);
+      for (const { user } of keys)
+        await this.vault.removeIn(tx, tenantId, actorName(principal), MODEL_KEY_SECRET, user || null);
     });
     this.settings.invalidate(tenantId);
   }

@@ -101,7 +101,6 @@ export class SkillGenerator {
         'generation_failed',
         `The model wrote no skill that loads in ${attempts.length} attempts. ${attempts.at(-1)?.output ?? ''}`,
       );
-    await this.installer.assertMayInstall(author);
     const { skill, files } = best.version;
     return this.drafts.add(author, {
       origin: 'generated',

@@ -147,17 +147,19 @@ export class Installer {
   /** An install may take minutes, in which its key may be revoked or lose rights. */
   async assertMayInstall(author: Author): Promise<void> {
     const principal = await this.assertMayDraft(author);
-    if (principal && !(author.tool ? principal.user === null : principal.role === 'admin'))
+    if (principal && author.tool && principal.user !== null)
       throw new Problem('forbidden', 'The key has lost the right to install skills.');
   }
 
-  /** The author's key must still work, and may still call the author's tool. Returns it, if there is one. */
+  /** The author's key must still work, and may still call the author's tool or, with no tool, be an admin's. Returns it, if there is one. */
   async assertMayDraft({ tenantId, actor, tool }: Author): Promise<Principal | undefined> {
     const keyId = findActorKey(actor);
     if (!keyId) return undefined;
     const principal = await this.keys.getCurrent(tenantId, keyId);
-    if (tool && !(await this.policies.evaluator(tenantId)).isWithinRights(principal, tool))
-      throw new Problem('forbidden', 'The key has lost the right to change skills.');
+    const isAllowed = tool
+      ? (await this.policies.evaluator(tenantId)).isWithinRights(principal, tool)
+      : principal.role === 'admin';
+    if (!isAllowed) throw new Problem('forbidden', 'The key has lost the right to change skills.');
     return principal;
   }
 

@@ -84,10 +84,12 @@ async function describeRow(tx: Transaction, row: Schedule): Promise<ScheduleInfo
   return toScheduleInfo(row, await findHeldCalls(tx, [row]));
 }
 
+type ScheduleVerb = 'created' | 'updated' | 'paused' | 'resumed' | 'triggered' | 'deleted';
+
 function recordScheduleAudit(
   tx: Transaction,
   { tenantId, actor }: Scope,
-  verb: string,
+  verb: ScheduleVerb,
   { id, kind }: Schedule,
 ): Promise<void> {
   return recordAudit(tx, { tenantId, actor, action: `schedule.${verb}`, details: { id, kind } });
@@ -315,7 +317,7 @@ export class Schedules {
   private change(
     scope: Scope,
     id: string,
-    verb: string,
+    verb: ScheduleVerb,
     computeChanges: (row: Schedule, tx: Transaction) => Changes | Promise<Changes>,
   ): Promise<ScheduleInfo> {
     const { tenantId } = scope;

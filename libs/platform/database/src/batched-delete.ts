@@ -4,7 +4,7 @@ const TARGET_MS = 100;
 
 /**
  * Repeats a deletion until a batch comes back short. Rows differ in size, so each batch is sized by the
- * duration of the previous batch: an open transaction delays every tenant's events.
+ * duration of the previous batch: an open transaction delays events.
  */
 export async function deleteInBatches(
   deleteUpTo: (limit: number) => Promise<number>,

@@ -4,6 +4,7 @@ import { recordAudit } from '#security/audit';
 import {
   actorName,
   findActorKey,
+  keyEnded,
   Problem,
   type IssuedKey,
   type Key,
@@ -13,6 +14,7 @@ import {
   type Tier,
 } from '#shared/contracts';
 import { Prisma, type ApiKey, type Transaction } from '#platform/database';
+import { mapPaced } from '#platform/process';
 import { trimMakers } from './key-makers.js';
 import { actInRole, toPrincipal } from './principals.js';
 import { coversRights, narrowRights } from './rights.js';
@@ -33,9 +35,6 @@ export function findKeyEndTime({
 }: Pick<ApiKey, 'revokedAt' | 'expiresAt'>): Date | null {
   return revokedAt ?? (expiresAt && expiresAt <= new Date() ? expiresAt : null);
 }
-
-export const keyEnded = (): Problem =>
-  new Problem('unauthenticated', 'The key has been revoked or has expired.');
 
 /** The filter for the keys that `findKeyEndTime` finds no end for. */
 export function whereKeyWorks(): Prisma.ApiKeyWhereInput {
@@ -129,7 +128,11 @@ export async function lockKeys(tx: Transaction, keyId: string): Promise<void> {
   // Waits for `storeRights` on that key's person, and does so first, so that other keys can be revoked meanwhile.
   await tx.$executeRaw`
     SELECT FROM people WHERE id = (SELECT person_id FROM api_keys WHERE id = ${keyId}::uuid) FOR SHARE`;
-  await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('keys'), hashtext(current_setting('skillyard.tenant')))`;
+  await lockTenantKeys(tx, Prisma.sql`current_setting('skillyard.tenant')`);
+}
+
+async function lockTenantKeys(tx: Transaction, tenantId: Prisma.Sql): Promise<void> {
+  await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('keys'), hashtext(${tenantId}::uuid::text))`;
 }
 
 /**
@@ -161,35 +164,49 @@ export async function deriveKey(
   return issueKey(tx, maker.tenantId, actorName(maker), { ...request, ...narrowRights(current, request) });
 }
 
-/** The ids of a key and of the keys that are derived from it. */
-export const selectWithDescendants = (id: string): Prisma.Sql => Prisma.sql`
+/** The ids of some keys and of the keys that are derived from them. */
+export const selectWithDescendants = (ids: string[]): Prisma.Sql => Prisma.sql`
   WITH RECURSIVE lineage AS (
-    SELECT ${id}::uuid AS id UNION SELECT k.id FROM api_keys k JOIN lineage ON k.parent_id = lineage.id)
+    SELECT unnest(${ids}::uuid[]) AS id UNION SELECT k.id FROM api_keys k JOIN lineage ON k.parent_id = lineage.id)
   SELECT id FROM lineage`;
 
 /** Also revokes the key's descendants. Returns the number of keys revoked. */
 export async function revokeWithDescendants(tx: Transaction, id: string): Promise<number> {
   await lockKeys(tx, id);
-  return revokeUnderLock(tx, id);
+  return revokeUnderLock(tx, [id]);
 }
 
 /** `revokeWithDescendants`, for a caller that holds one of the locks that `lockKeys` takes. */
-export function revokeUnderLock(tx: Transaction, id: string): Promise<number> {
+export function revokeUnderLock(tx: Transaction, ids: string[]): Promise<number> {
   return tx.$executeRaw`
-    UPDATE api_keys SET revoked_at = now() WHERE id = ANY (ARRAY(${selectWithDescendants(id)})) AND revoked_at IS NULL`;
+    UPDATE api_keys SET revoked_at = now() WHERE id = ANY (ARRAY(${selectWithDescendants(ids)})) AND revoked_at IS NULL`;
 }
 
-/** A sub-agent's rights were copied from its creator's, and must not outlast them. Returns the revoked keys' ids. */
-export async function revokeStrongerChildren(tx: Transaction, row: ApiKey): Promise<string[]> {
-  const parent = await toPrincipal(tx, row);
-  const revokedIds: string[] = [];
-  for (const childRow of await tx.apiKey.findMany({ where: { parentId: row.id } })) {
-    const child = await toPrincipal(tx, childRow);
-    if (!parent || !child) continue;
-    const outlasts = (child.expiresAt ?? Infinity) > (parent.expiresAt ?? Infinity);
-    if (coversRights(parent, child) && !outlasts) continue;
-    await revokeWithDescendants(tx, child.keyId);
-    revokedIds.push(child.keyId);
-  }
-  return revokedIds;
+/** Revokes a user's keys, or with `user` null all of a tenant's. Takes the locks of `lockKeys`, in the same order. */
+export async function revokeKeysOf(tx: Transaction, tenantId: string, user: string | null): Promise<void> {
+  const isOwned = user === null ? Prisma.sql`true` : Prisma.sql`end_user = ${user}`;
+  // By id, as `reassignRoles` goes through them.
+  await tx.$executeRaw`
+    SELECT FROM people WHERE tenant_id = ${tenantId}::uuid
+      AND id = ANY (ARRAY(SELECT person_id FROM api_keys WHERE tenant_id = ${tenantId}::uuid AND ${isOwned}))
+    ORDER BY id FOR SHARE`;
+  await lockTenantKeys(tx, Prisma.sql`${tenantId}`);
+  const where = { tenantId, user: user ?? Prisma.skip, revokedAt: null };
+  await tx.apiKey.updateMany({ where, data: { revokedAt: new Date() } });
+}
+
+/**
+ * A sub-agent's rights were copied from its creator's, and must not outlast them. Returns the revoked keys' ids.
+ * The caller has called `lockKeys`, so the tenant's revocations wait meanwhile.
+ */
+export async function revokeStrongerChildren(tx: Transaction, parent: ApiKey): Promise<string[]> {
+  const children = await tx.apiKey.findMany({ where: { parentId: parent.id, revokedAt: null } });
+  const isStronger = (child: ApiKey): boolean =>
+    (child.expiresAt ?? Infinity) > (parent.expiresAt ?? Infinity) ||
+    !coversRights(toKey(parent), toKey(child));
+  const ids = (
+    await mapPaced(parent.tenantId, children, (child) => (isStronger(child) ? [child.id] : []))
+  ).flat();
+  await revokeUnderLock(tx, ids);
+  return ids;
 }

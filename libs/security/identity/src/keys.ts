@@ -3,6 +3,7 @@ import { recordAudit } from '#security/audit';
 import { Config } from '#platform/config';
 import {
   actorName,
+  keyEnded,
   notFound,
   toPage,
   Problem,
@@ -23,7 +24,6 @@ import {
   deriveKey,
   findKeyEndTime,
   hashKey,
-  keyEnded,
   lockKeys,
   rereadRights,
   revokeStrongerChildren,
@@ -177,7 +177,7 @@ export class Keys {
   countDependents(tenantId: string, id: string): Promise<KeyDependents> {
     return this.database.inTenant(tenantId, async (tx) => {
       const [counts] = await tx.$queryRaw<KeyDependents[]>`
-        WITH keys AS (${selectWithDescendants(id)}) SELECT
+        WITH keys AS (${selectWithDescendants([id])}) SELECT
           (SELECT count(*)::int FROM agents WHERE key_id IN (TABLE keys) AND status <> 'archived') AS agents,
           (SELECT count(*)::int FROM schedules WHERE key_id IN (TABLE keys) AND status IN ('active', 'paused')) AS schedules
         FROM api_keys WHERE id = ${id}::uuid`;
@@ -198,7 +198,7 @@ export class Keys {
       if (!('actor' in by)) await rereadRights(tx, by);
       const row = await tx.apiKey.findFirst({ where: { id, ...WHERE_NOT_PERSON } });
       if (!row) throw notFound('key');
-      if (await revokeUnderLock(tx, id))
+      if (await revokeUnderLock(tx, [id]))
         await recordAudit(tx, { tenantId, actor, action: 'key.revoked', details: { id, cause } });
       return row;
     });

@@ -16,8 +16,10 @@ export function resolveRightsForTool(principal: Principal, tool: Exclude<ToolRef
   return { ...principal, tools: null, maxTier: higherTier(principal.maxTier, 'MONITORED') };
 }
 
+type Reach = Pick<Principal, 'maxTier' | 'tools'>;
+
 /** Whether `principal` has every tier and tool that `other` has. */
-export function coversRights(principal: Principal, other: Principal): boolean {
+export function coversRights(principal: Reach, other: Reach): boolean {
   return !isAbove(other.maxTier, principal.maxTier) && coversGlobs(principal, other.tools ?? ['*']);
 }
 

@@ -154,17 +154,34 @@ export class Vault {
   }
 
   async remove(principal: Principal, name: string, user: string | null): Promise<void> {
-    await this.database.inTenant(principal.tenantId, (tx) => this.removeIn(tx, principal, name, user));
+    const { tenantId } = principal;
+    await this.database.inTenant(tenantId, (tx) =>
+      this.removeIn(tx, tenantId, actorName(principal), name, user),
+    );
+  }
+
+  /** Undoes a failed install's write of a tenant's secret. The installer does it, since the install's key may have ended. */
+  async restore(tenantId: string, name: string, before?: BoundSecret): Promise<void> {
+    const actor = 'installer';
+    const write = before
+      ? await this.prepare(tenantId, actor, name, before)
+      : (tx: Transaction) => this.removeIn(tx, tenantId, actor, name, null);
+    await this.database.inTenant<unknown>(tenantId, write);
   }
 
   /** As `remove`, within the caller's transaction. */
-  async removeIn(tx: Transaction, principal: Principal, name: string, user: string | null): Promise<void> {
-    const { tenantId } = principal;
+  async removeIn(
+    tx: Transaction,
+    tenantId: string,
+    actor: string,
+    name: string,
+    user: string | null,
+  ): Promise<void> {
     const { count } = await tx.secret.deleteMany({ where: { name, user: user ?? '' } });
     if (count === 0) throw notFound('secret');
     await recordAudit(tx, {
       tenantId,
-      actor: actorName(principal),
+      actor,
       action: 'secret.deleted',
       details: { name, user },
     });

@@ -1,12 +1,6 @@
 import { z } from 'zod';
-import {
-  idSchema,
-  jsonObjectSchema,
-  labelSchema,
-  pageQuerySchema,
-  pageSchema,
-  timeSchema,
-} from './common.js';
+import { idSchema, jsonObjectSchema, labelSchema, pageQuerySchema, timeSchema } from './common.js';
+import { warningsSchema } from './warnings.js';
 
 export const auditEntrySchema = z.object({
   tenantId: idSchema,
@@ -19,7 +13,12 @@ export const auditEntrySchema = z.object({
   hash: z.string(),
 });
 export type AuditEntry = z.infer<typeof auditEntrySchema>;
-export const auditEntryPageSchema = pageSchema(auditEntrySchema);
+export const auditEntryPageSchema = z.object({
+  items: z.array(auditEntrySchema),
+  nextCursor: z.string().nullable(),
+  warnings: warningsSchema.optional(),
+});
+export type AuditEntryPage = z.infer<typeof auditEntryPageSchema>;
 
 export const checkpointSchema = z.object({
   tenantId: idSchema,

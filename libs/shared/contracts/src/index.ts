@@ -4,6 +4,7 @@ export * from './applied-items.js';
 export * from './approvals.js';
 export * from './archives.js';
 export * from './audit.js';
+export * from './audit-names.js';
 export * from './calls.js';
 export * from './catalog.js';
 export * from './code-bindings.js';

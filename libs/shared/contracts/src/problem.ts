@@ -110,6 +110,10 @@ export function toFieldIssues(error: z.ZodError): FieldIssue[] {
   return error.issues.map(({ path, message }) => ({ path: path.join('.'), message }));
 }
 
+export function keyEnded(): Problem {
+  return new Problem('unauthenticated', 'The key has been revoked or has expired.');
+}
+
 export function notFound(what: string): Problem {
   return new Problem('not_found', `There is no such ${what}.`);
 }

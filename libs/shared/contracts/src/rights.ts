@@ -9,7 +9,7 @@ export function mayUseTool({ tools }: Rights, tool: ToolRef): boolean {
 }
 
 /** `mayUseTool` for each of another key's globs. Compiling a glob costs far more than matching it, so it is done once. */
-export function coversGlobs({ tools }: Rights, globs: string[]): boolean {
+export function coversGlobs({ tools }: Pick<Rights, 'tools'>, globs: string[]): boolean {
   if (tools === null) return true;
   const matchers = tools.map(compileToolGlob);
   return globs.map(normalizedToolNames).every((names) => matchers.some((matches) => matches(names)));

@@ -51,10 +51,11 @@ export function unknownNameWarning(
   given: string,
   kind: string,
   known: readonly string[],
+  outcome = 'it has no effect',
 ): string {
   const nearest = nearestSpellings(given, known);
   return [
-    `${where}: "${given}" matches no ${kind}, so it has no effect.`,
+    `${where}: "${given}" matches no ${kind}, so ${outcome}.`,
     ...(/\S[\s,|]+\S/.test(given) ? ['Give each name on its own.'] : []),
     ...(nearest.length > 0 ? [`The nearest are: ${nearest.join(', ')}.`] : []),
   ].join(' ');

@@ -2264,6 +2264,7 @@ export interface components {
     AuditEntryPage: {
       items: components['schemas']['AuditEntry'][];
       nextCursor: string | null;
+      warnings?: components['schemas']['Warnings'];
     };
     AuditLine:
       | {

@@ -292,6 +292,7 @@ class AuditEntry(TypedDict):
 class AuditEntryPage(TypedDict):
     items: list[AuditEntry]
     nextCursor: str | None
+    warnings: NotRequired[Warnings]
 
 
 class AuditLineEntry(TypedDict):

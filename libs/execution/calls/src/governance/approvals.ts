@@ -63,6 +63,8 @@ export class Approvals {
       code: 'rejected',
       message: reason ? `A reviewer rejected the call: ${reason}` : 'A reviewer rejected the call.',
     };
+    // A call's end shares its commit with others', and so does not pass the check in `recordAudit`.
+    await this.keys.getCurrent(reviewer.tenantId, reviewer.keyId);
     await this.refuse(call, error, {
       actor: actorName(reviewer),
       review: { reason },

@@ -9,6 +9,7 @@ import {
   requireShortPath,
   actorName,
   Problem,
+  type AuditAction,
   type FileInfo,
   type JsonObject,
   type Principal,
@@ -32,7 +33,7 @@ type Transfer = WorkspaceFile & Pick<FileAddress, 'callId'>;
 interface Permit {
   file: Transfer;
   /** Takes a use from the tool's hourly limit, and audits the transfer. */
-  admit: (action: string, details?: JsonObject) => Promise<void>;
+  admit: (action: AuditAction, details?: JsonObject) => Promise<void>;
 }
 
 function resolveWorkspacePath(given: string): string {
@@ -170,7 +171,7 @@ export class WorkspaceFiles {
 
   private async audit(
     principal: Principal,
-    action: string,
+    action: AuditAction,
     { tenantId, user, path, callId }: Transfer,
     more: JsonObject = {},
   ): Promise<void> {

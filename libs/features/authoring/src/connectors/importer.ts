@@ -125,10 +125,10 @@ export class ConnectorImporter {
   }
 
   /** Leaves a secret that someone has set or removed since. */
-  private async undo(principal: Principal, { name, updatedAt, before }: SecretChange): Promise<void> {
-    if ((await this.vault.find(principal.tenantId, name, null))?.updatedAt !== updatedAt) return;
-    if (!before) return this.vault.remove(principal, name, null);
+  private async undo({ tenantId }: Principal, { name, updatedAt, before }: SecretChange): Promise<void> {
+    if ((await this.vault.find(tenantId, name, null))?.updatedAt !== updatedAt) return;
+    if (!before) return this.vault.restore(tenantId, name);
     const { value, hosts, expose, inBody } = before;
-    await this.vault.set(principal, name, { value, hosts, expose, inBody });
+    await this.vault.restore(tenantId, name, { value, hosts, expose, inBody });
   }
 }

@@ -4,7 +4,8 @@ import { Calls, CallsModule } from '#execution/calls';
 import { actorName, PLATFORM_TENANT, Problem, type Principal } from '#shared/contracts';
 import { Config } from '#platform/config';
 import { Database, deleteInBatches, Prisma, type Transaction } from '#platform/database';
-import { IdentityModule, Keys, OPERATOR, Tenants, resolveEndUser } from '#security/identity';
+import { declareNoEvents } from '#platform/events';
+import { IdentityModule, Keys, OPERATOR, Tenants, resolveEndUser, revokeKeysOf } from '#security/identity';
 import { WorkerRpc } from '#platform/redis';
 import { mayHaveBrokerContainers, PURGE_SANDBOXES } from '#execution/sandbox';
 import { WorkerRegistry } from '#platform/service';
@@ -37,12 +38,6 @@ export async function deleteUpTo(tx: Transaction, rows: Prisma.Sql, limit: numbe
   return tx.$executeRaw`DELETE FROM ${rows} AND ctid = ANY (${batch.ctids}::tid[])`;
 }
 
-/** `user` null means the whole tenant. */
-async function revokeKeys(tx: Transaction, tenantId: string, user: string | null): Promise<void> {
-  const where = { tenantId, user: user ?? Prisma.skip, revokedAt: null };
-  await tx.apiKey.updateMany({ where, data: { revokedAt: new Date() } });
-}
-
 /**
  * Deletes a user or a tenant. The audit entry commits with the first change. The rows go last, so that a deletion
  * that fails half-way can be repeated.
@@ -65,8 +60,8 @@ export class Eraser {
     const { tenantId } = admin;
     const owner = resolveEndUser(admin, user);
     await this.database.inTenant(tenantId, async (tx) => {
+      await revokeKeysOf(tx, tenantId, owner);
       await recordAudit(tx, { tenantId, actor: actorName(admin), action: 'user.deleted', details: { user } });
-      await revokeKeys(tx, tenantId, owner);
     });
     await this.purgeOwner(tenantId, owner);
     await this.deleteRows(tenantId, 'end_user', user, WORKSPACE_TABLES);
@@ -77,11 +72,13 @@ export class Eraser {
   /** The tenant's audit chain is kept. */
   async eraseTenant(tenantId: string): Promise<void> {
     const { slug } = await this.tenants.getUnlessPlatform(tenantId);
-    const entry = { actor: 'operator', action: 'tenant.deleted', details: { id: tenantId, slug } };
+    const entry = { actor: 'operator', action: 'tenant.deleted', details: { id: tenantId, slug } } as const;
     await this.database.allTenants.transaction(async (tx) => {
+      // It may wait for the tenant's locks, and every tenant's events wait for a transaction that is no tenant's.
+      await declareNoEvents(tx);
       await recordAudit(tx, { ...entry, tenantId });
       await recordAudit(tx, { ...entry, tenantId: PLATFORM_TENANT });
-      await revokeKeys(tx, tenantId, null);
+      await revokeKeysOf(tx, tenantId, null);
     });
     await this.purgeOwner(tenantId, null);
     await this.deleteRows(tenantId, 'tenant_id', tenantId);
@@ -95,7 +92,7 @@ export class Eraser {
     await this.objects.removeLoose();
   }
 
-  /** Uses short transactions, since a long transaction would delay every tenant's events. */
+  /** Uses short transactions, since a long transaction would delay the tenant's events. */
   private async deleteRows(
     tenantId: string,
     column: string,

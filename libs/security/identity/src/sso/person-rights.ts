@@ -32,7 +32,7 @@ export async function storeRights(tx: Transaction, person: PersonRow, settings?:
     storedKey !== null &&
     (ROLES_WEAKEST_FIRST.indexOf(rights.role) < ROLES_WEAKEST_FIRST.indexOf(storedKey.role) ||
       isAbove(storedKey.maxTier as Tier, rights.maxTier));
-  if (hasLostRights || !maySignIn) await revokeUnderLock(tx, id);
+  if (hasLostRights || !maySignIn) await revokeUnderLock(tx, [id]);
   if (!maySignIn) await tx.signIn.deleteMany({ where: { keyHash: toKeylessRowHash(id) } });
   const fields = {
     ...rights,

@@ -17,7 +17,6 @@ import { declareNoEvents } from '#platform/events';
 import { Keyring } from '#platform/keyring';
 import { Caches, type Cache } from '#platform/redis';
 import { rereadRights } from '../key-rows.js';
-import { isPerson } from '../principals.js';
 import { SSO_TENANTS, Tenants } from '../tenants.js';
 import { Issuers } from './issuers.js';
 import { People } from './people.js';
@@ -138,8 +137,6 @@ export class SsoProviders {
       const row = await tx.ssoProvider.findFirst();
       precondition?.(row ? toSso(row, redirectUri) : undefined);
       await this.people.reassignRoles(tx, oldSettings, newSettings);
-      // That can take a minute. A person is not checked again, since they may have changed their own role.
-      if (!isPerson(admin)) await rereadRights(tx, admin);
       return write(tx, oldSettings);
     };
     const result = await this.database.inTenant(tenantId, work, SAVE_TIMEOUT_MS);
