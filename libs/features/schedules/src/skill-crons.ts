@@ -113,8 +113,18 @@ async function findOrCreateCronKey(
   ).id;
 }
 
+/**
+ * A sync rewrites what it has read, so a pause or a firing must not come between. It takes these locks before the
+ * tenant's, as a change of one schedule does.
+ */
+async function lockCrons(tx: Transaction, declarer: DeclaringSkill): Promise<void> {
+  if ('skill' in declarer) await tx.$executeRaw`SELECT FROM schedules WHERE skill = ${declarer.skill} FOR UPDATE`;
+  else await tx.$executeRaw`SELECT FROM schedules WHERE shared_skill = ${declarer.sharedSkill} FOR UPDATE`;
+}
+
 /** Removes the schedules of a skill that cannot be called, except those that must remember a pause. */
 async function suspendCrons(tx: Transaction, declarer: DeclaringSkill): Promise<void> {
+  await lockCrons(tx, declarer);
   await tx.schedule.deleteMany({
     where: { ...declarer, status: { not: 'paused' }, state: { not: WAS_PAUSED } },
   });
@@ -220,6 +230,7 @@ export class SkillCrons implements OnApplicationBootstrap {
     declarer: DeclaringSkill,
     planned?: PlannedSkill,
   ): Promise<void> {
+    await lockCrons(tx, declarer);
     const keyId = planned && (await findOrCreateCronKey(tx, changed, planned.skill));
     const kept = planned && keyId ? await this.store(tx, changed, declarer, keyId, planned) : [];
     await tx.schedule.deleteMany({ where: { ...declarer, id: { notIn: kept } } });
