@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { strToU8, zipSync } from 'fflate';
+import pg from 'pg';
 import type { Api } from '../support/api.js';
 import { holdAtRow } from '../support/revocation.js';
 import { Stack } from '../support/stack.js';
@@ -68,6 +69,31 @@ test('a proposal is a diff that is tested when applied, goes stale, and can be r
   await admin.ok('POST', '/v1/skills/double/rollback');
   expect((await admin.call('double', { n: 5 })).data.value).toBe(10);
 }, 120_000);
+
+test.each(['propose', 'patch'])('a call to %s that is cancelled queues no draft', async (action) => {
+  const admin = await stack.tenant();
+  await admin.install({ 'SKILL.md': '---\nname: guide\ndescription: A guide.\n---\nOld.' });
+  const args = { action, skill: 'guide', file: 'SKILL.md', old_text: 'Old.', new_text: 'New.' };
+  const queue = new pg.Client(stack.env.SKILLYARD_DATABASE_URL);
+  await queue.connect();
+  const onLock = (verb: string) =>
+    queue.query(`SELECT pg_advisory_${verb}(hashtext('drafts'), hashtext($1))`, [admin.tenantId]);
+  try {
+    await onLock('lock');
+    const { id } = await admin.call('self_improve', args, { waitMs: 0 });
+    const waiters =
+      'SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid))';
+    await until(async () => (await queue.query(waiters)).rowCount);
+    await admin.ok('POST', `/v1/calls/${id}/cancel`);
+    await until(async () => (await admin.get(`/v1/calls/${id}`)).status === 'cancelled');
+    await onLock('unlock');
+    // Granted once the call's transaction has ended.
+    await onLock('lock');
+  } finally {
+    await queue.end();
+  }
+  expect(await stack.sql('SELECT status FROM drafts WHERE tenant_id = $1', [admin.tenantId])).toEqual([]);
+});
 
 test('a change that fails its tests is not installed, by the tool or by an admin', async () => {
   const admin = await withDouble();

@@ -157,12 +157,17 @@ export class Drafts {
     private readonly store: SkillStore,
   ) {}
 
-  add(author: Author, draft: NewDraft & { fingerprint?: undefined }): Promise<DraftInfo>;
+  add(
+    author: Author,
+    draft: NewDraft & { fingerprint?: undefined },
+    signal?: AbortSignal,
+  ): Promise<DraftInfo>;
   /** Undefined if the fingerprint is already known. */
   add(author: Author, draft: NewDraft): Promise<DraftInfo | undefined>;
   async add(
     author: Author,
     { origin, skill, files, evidence, fingerprint, baseDigest }: NewDraft,
+    signal?: AbortSignal,
   ): Promise<DraftInfo | undefined> {
     const { tenantId, actor } = author;
     const { name, description, format, version, secrets, tcp } = skill;
@@ -214,6 +219,7 @@ export class Drafts {
       );
       await recordAudit(tx, { tenantId, actor, action: 'draft.created', details: { id, name, origin } });
       await emitEvent(tx, { tenantId, type: 'draft.created', data: { id, name, origin } });
+      signal?.throwIfAborted();
       return toDraftInfo(row);
     });
   }

@@ -108,7 +108,11 @@ export class Proposals {
     return (await this.drafts.pending(tenantId)).filter(({ origin }) => origin === 'proposed');
   }
 
-  async propose(author: Author, { name, base, files, reason }: Change): Promise<DraftInfo> {
+  async propose(
+    author: Author,
+    { name, base, files, reason }: Change,
+    signal: AbortSignal,
+  ): Promise<DraftInfo> {
     const { tenantId } = author;
     const diff = await runInThread(DIFF, tenantId, { before: base?.files ?? new Map(), after: files });
     if (!diff) throw new Problem('invalid_arguments', 'That changes nothing.');
@@ -122,13 +126,11 @@ export class Proposals {
       );
     await this.names.assertFree(tenantId, next.skill, base?.skill);
     const evidence = { change: reason, diff, widens: await this.widening(tenantId, next, base) };
-    return this.drafts.add(author, {
-      origin: 'proposed',
-      skill: next.skill,
-      files: next.files,
-      evidence,
-      baseDigest: base?.digest,
-    });
+    return this.drafts.add(
+      author,
+      { origin: 'proposed', skill: next.skill, files: next.files, evidence, baseDigest: base?.digest },
+      signal,
+    );
   }
 
   async apply(author: Author, id: string, signal: AbortSignal): Promise<ApprovedSkill> {
@@ -146,7 +148,7 @@ export class Proposals {
 
   /** Proposes and applies a change. A draft remains only if an admin must review it. */
   async commit(author: Author, change: Change, signal: AbortSignal): Promise<ApprovedSkill> {
-    const { id } = await this.propose(author, change);
+    const { id } = await this.propose(author, change, signal);
     return this.apply(author, id, signal).catch(async (error: unknown) => {
       if (!(error instanceof Problem && ['review_required', 'not_pending'].includes(error.code)))
         await this.drafts.reject(author, id);

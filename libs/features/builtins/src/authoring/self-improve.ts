@@ -107,7 +107,7 @@ export class SelfImproveTool implements Runtime {
     const caller = await this.engine.loadPrincipal(call);
     const author = toCallAuthor(call, caller);
     if (action === 'propose') {
-      const draft = await this.proposals.propose(author, await this.buildChange(tenant.id, args));
+      const draft = await this.proposals.propose(author, await this.buildChange(tenant.id, args), signal);
       return { output: formatDraft(draft), data: draft };
     }
     assertTenantWide(caller);
