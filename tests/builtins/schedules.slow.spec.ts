@@ -3,7 +3,9 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Api } from '../support/api.js';
+import { runCli } from '../support/cli.js';
 import { useScriptedModel } from '../support/model.js';
+import { holdAtRow } from '../support/revocation.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';
@@ -252,8 +254,7 @@ test('P8: a paused cron is still paused after its skill was disabled, or had a b
   const enable = (enabled: boolean) => admin.ok('PATCH', '/v1/skills/sweeper', { enabled });
   const statusesAfter = async (change: Promise<unknown>) => {
     await change;
-    const read = 'SELECT FROM skills WHERE tenant_id = $1 AND crons_read_at = updated_at';
-    await until(async () => (await shared.sql(read, [admin.tenantId])).length);
+    await waitForCrons(admin);
     const { items } = await admin.get('/v1/schedules');
     return Object.fromEntries(items.map(({ name, status }: any) => [name.at(-1), status]));
   };
@@ -273,6 +274,49 @@ test('P8: a paused cron is still paused after its skill was disabled, or had a b
   await admin.ok('POST', `/v1/schedules/${id}/resume`);
   expect(await statusesAfter(enable(false))).toEqual({});
   expect(await statusesAfter(enable(true))).toEqual({ a: 'active', b: 'active' });
+});
+
+async function waitForCrons({ tenantId }: Api) {
+  const read = 'SELECT FROM skills WHERE tenant_id = $1 AND crons_read_at = updated_at';
+  await until(async () => (await shared.sql(read, [tenantId])).length);
+}
+
+async function withNightlyCron() {
+  const admin = await shared.tenant();
+  const install = (version: string) =>
+    admin.install({ 'manifest.json': { ...manifest('http://127.0.0.1:1'), version } });
+  await install('1');
+  await waitForCrons(admin);
+  const [{ id }] = (await admin.get('/v1/schedules?status=active')).items;
+  return { admin, install, id };
+}
+
+test("P8: a cron that is paused while its skill's new version is read stays paused", async () => {
+  const { admin, install, id } = await withNightlyCron();
+  const waiters = `SELECT FROM pg_stat_activity
+    WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE '%schedules%'`;
+  await holdAtRow(
+    shared,
+    { table: 'schedules', id, statement: '%schedules%' },
+    () => admin.ok('POST', `/v1/schedules/${id}/pause`),
+    async () => {
+      await install('2');
+      await until(async () => (await shared.sql(waiters)).length >= 2);
+    },
+  );
+  await waitForCrons(admin);
+  expect((await admin.get(`/v1/schedules/${id}`)).status).toBe('paused');
+});
+
+test("a deleted cron comes back at its skill's next change, and the CLI says so", async () => {
+  const { admin, install, id } = await withNightlyCron();
+  const env = { SKILLYARD_URL: shared.url, SKILLYARD_KEY: admin.key };
+  const { stderr } = await runCli(['schedule', 'remove', id], env);
+  expect(stderr).toContain('comes back when the skill sweeper next changes');
+  expect((await admin.send('GET', `/v1/schedules/${id}`)).status).toBe(404);
+  await install('2');
+  await waitForCrons(admin);
+  expect((await admin.get(`/v1/schedules/${id}`)).status).toBe('active');
 });
 
 const FEEDS: Record<string, (ids: string[]) => string> = {

@@ -3,7 +3,7 @@ import type { Schemas } from '#shared/sdk';
 import { describeScheduleState, type JsonObject } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { parseJsonOption } from '../io.js';
-import { abbreviate, show, table, warn } from '../output.js';
+import { abbreviate, note, show, table, warn } from '../output.js';
 
 type Timing = Pick<Schemas['NewSchedule'], 'at' | 'repeat' | 'timeZone' | 'user'>;
 
@@ -68,7 +68,10 @@ export function scheduleCommand(program: Command): void {
     .command('remove <id>')
     .description('delete a schedule')
     .action(async (id: string) => {
-      await connect().delete('/v1/schedules/{id}', { params: { id } });
+      const client = connect();
+      const { skill } = await client.get('/v1/schedules/{id}', { params: { id } });
+      await client.delete('/v1/schedules/{id}', { params: { id } });
       show({ removed: id }, 'Removed.');
+      if (skill) note(`It comes back when the skill ${skill} next changes. To keep a cron off, pause it.`);
     });
 }

@@ -118,7 +118,8 @@ async function findOrCreateCronKey(
  * tenant's, as a change of one schedule does.
  */
 async function lockCrons(tx: Transaction, declarer: DeclaringSkill): Promise<void> {
-  if ('skill' in declarer) await tx.$executeRaw`SELECT FROM schedules WHERE skill = ${declarer.skill} FOR UPDATE`;
+  if ('skill' in declarer)
+    await tx.$executeRaw`SELECT FROM schedules WHERE skill = ${declarer.skill} FOR UPDATE`;
   else await tx.$executeRaw`SELECT FROM schedules WHERE shared_skill = ${declarer.sharedSkill} FOR UPDATE`;
 }
 
