@@ -160,6 +160,8 @@ return { done: true };`;
       await press(dialog, 'Install');
     };
     await press(page, 'Upload a skill');
+    await page.getByRole('combobox', { name: 'Repeatable' }).click();
+    await page.getByRole('option', { name: 'Yes' }).click();
     await upload('{"skill_id": ');
     await see(dialog.getByRole('alert'), 'manifest.json');
     await upload(JSON.stringify(manifest('2.0.0'), null, 2));
@@ -175,7 +177,12 @@ return { done: true };`;
     await press(page, 'Roll back');
     await press(dialog, 'Roll back');
     await see(page.getByRole('region', { name: 'Details' }), '1.0.0');
-    expect(await admin.get('/v1/skills/notes')).toMatchObject({ version: '1.0.0', missingSecrets: [] });
+    expect(await admin.get('/v1/skills/notes')).toMatchObject({
+      version: '1.0.0',
+      missingSecrets: [],
+      enabled: true,
+      repeatable: true,
+    });
   });
 
   test("uploads a folder without its .env, and keeps one provider's address from another", async () => {
@@ -206,9 +213,15 @@ return { done: true };`;
     await press(page.getByRole('article').filter({ hasText: 'github_issues' }), 'Review and install');
     await see(page.getByRole('dialog'), 'api.github.com');
     expect((await admin.get('/api/marketplace/installed')).skills).toEqual([]);
+    await page.getByRole('combobox', { name: 'Enabled' }).click();
+    await page.getByRole('option', { name: 'No' }).click();
     await press(page, 'Install');
     await see(page, 'Installed 1.0.0');
-    expect((await admin.get('/v1/skills/github_issues')).version).toBe('1.0.0');
+    expect(await admin.get('/v1/skills/github_issues')).toMatchObject({
+      version: '1.0.0',
+      enabled: false,
+      repeatable: false,
+    });
   });
 
   test('shows a hostile string as text on every page, and runs no script that it did not ship', async () => {

@@ -372,11 +372,12 @@ test('the CLI makes a key, publishes, reviews, searches and installs', async () 
   expect((await cli('review')).stdout).toContain(id);
   expect((await cli('review', 'approve', id)).stdout).toContain('2.1 is approved');
   expect((await cli('search', name)).stdout).toContain('Says how.');
-  expect(await cli('install', name)).toMatchObject({
+  expect(await cli('install', name, '--repeatable')).toMatchObject({
     code: 0,
     stderr: expect.stringContaining('signed by'),
     stdout: expect.stringContaining('Installed'),
   });
+  expect(await admin.get(`/v1/skills/${name}`)).toMatchObject({ enabled: true, repeatable: true });
 
   const connector = join(home, 'connector');
   mkdirSync(connector);

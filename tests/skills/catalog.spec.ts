@@ -225,6 +225,19 @@ test('the list of skills is paged, and the CLI reads every page', async () => {
   expect(stdout.match(/paged\d+/g)).toEqual(names);
 });
 
+test("the CLI sets a skill's switches as it installs it, and keeps those that it is not given", async () => {
+  const admin = await stack.tenant();
+  const env = { SKILLYARD_URL: stack.url, SKILLYARD_KEY: admin.key };
+  const add = async (...flags: string[]) => {
+    const { code } = await runCli(['skill', 'add', 'examples/skills/github_issues', ...flags], env);
+    const { enabled, repeatable } = await admin.get('/v1/skills/github_issues');
+    return { code, enabled, repeatable };
+  };
+  expect(await add('--no-enabled', '--repeatable')).toEqual({ code: 0, enabled: false, repeatable: true });
+  expect(await add()).toEqual({ code: 0, enabled: false, repeatable: true });
+  expect(await add('--enabled', '--no-repeatable')).toEqual({ code: 0, enabled: true, repeatable: false });
+});
+
 test('a bundle just over 50 MiB or 5,000 files is refused', async () => {
   const admin = await Stack.shared().tenant();
   const files = Object.fromEntries(Array.from({ length: 5001 }, (_, n) => [`${n}.txt`, '']));

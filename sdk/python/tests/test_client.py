@@ -90,6 +90,8 @@ def test_files_and_artifacts(client, key, tmp_path):
 def test_uploads(client):
     skill = {"files": {"SKILL.md": "---\nname: guide\ndescription: A guide.\n---\nText."}}
     assert client.install_skill(skill)["name"] == "guide"
+    assert client.install_skill(skill, enabled=False, repeatable=True)["enabled"] is False
+    assert client.get("/v1/skills/{name}", params={"name": "guide"})["repeatable"] is True
     assert client.delete("/v1/skills/{name}", params={"name": "guide"}) is None
     manifest = json.dumps({"kind": "skill", "name": "guide", "version": "1.0.0"})
     with pytest.raises(errors.NoPublisherKeyError):

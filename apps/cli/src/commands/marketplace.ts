@@ -2,11 +2,17 @@ import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import { Skillyard } from '#shared/sdk';
 import { loadConfig } from '#platform/config';
-import { describePermissions, type MarketItem, type MarketPreview } from '#shared/contracts';
+import {
+  describePermissions,
+  type MarketItem,
+  type MarketPreview,
+  type SkillSwitches,
+} from '#shared/contracts';
 import { connect, connectAsOperator } from '../connect.js';
 import { defaultKeyFile, ensureKey, readKey, signedArchive, toForm } from '../marketplace/publishing.js';
 import { abbreviate, note, show, table, warn } from '../output.js';
 import { describeSkill, installEffectLines } from '../skills/reports.js';
+import { addSwitchOptions } from '../skills/switches.js';
 
 const PAGE_SIZE = 200;
 
@@ -83,11 +89,10 @@ function addInstalling(market: Command): void {
         rows.length > 0 ? table(['NAME', 'VERSION', 'PUBLISHER', 'DESCRIPTION'], rows) : 'Nothing matches.',
       );
     });
-  market
-    .command('install <name>')
+  addSwitchOptions(market.command('install <name>'))
     .description('show what a skill can reach, then install or update it')
     .option('-y, --yes', 'do not ask')
-    .action(async (id: string, { yes }: { yes?: boolean }) => {
+    .action(async (id: string, { yes, enabled, repeatable }: SkillSwitches & { yes?: boolean }) => {
       const client = connect();
       const preview = await client.post('/api/marketplace/preview', {
         body: { id },
@@ -95,7 +100,8 @@ function addInstalling(market: Command): void {
       note(describePreview(preview));
       if (!yes && !(await isConfirmed())) throw new Error('Nothing was installed.');
       const body = { id, install_token: preview.install_token };
-      const installed = await client.post('/api/marketplace/install', { body });
+      const query = { enabled: enabled?.toString(), repeatable: repeatable?.toString() };
+      const installed = await client.post('/api/marketplace/install', { body, query });
       show(installed, [`Installed ${describeSkill(installed)}`, ...installEffectLines(installed)].join('\n'));
     });
   market

@@ -1,12 +1,13 @@
 import { Option, type Command } from 'commander';
 import type { Skillyard } from '#shared/sdk';
-import type { InstallResult } from '#shared/contracts';
+import type { InstallResult, SkillSwitches } from '#shared/contracts';
 import { connect, connectAsOperator } from '../connect.js';
 import { note, show, table } from '../output.js';
 import { checkSkill, packSkill } from '../skills/bundles.js';
 import { listSkills } from '../skills/listing.js';
 import { describeList, describeSkill, installEffectLines, missingSecretLines } from '../skills/reports.js';
 import { scaffold, TEMPLATES } from '../skills/scaffold.js';
+import { addSwitchOptions } from '../skills/switches.js';
 
 interface Scope {
   shared?: boolean;
@@ -14,8 +15,9 @@ interface Scope {
 
 const connectToScope = ({ shared }: Scope): Skillyard => (shared ? connectAsOperator() : connect());
 
-async function install(client: Skillyard, path: string): Promise<InstallResult> {
+async function install(client: Skillyard, path: string, switches: SkillSwitches): Promise<InstallResult> {
   return client.installSkill(await packSkill(path), {
+    ...switches,
     onSlow: () => note('Still installing its dependencies...'),
   });
 }
@@ -71,10 +73,10 @@ function addCatalog(skill: Command): void {
   const command = (usage: string, description: string): Command =>
     skill.command(usage).description(description).option('--shared', 'as the operator, for all tenants');
 
-  command('add <path>', 'install a skill from a folder, a file or an archive').action(
-    async (path: string, scope: Scope) => {
+  addSwitchOptions(command('add <path>', 'install a skill from a folder, a file or an archive')).action(
+    async (path: string, { enabled, repeatable, ...scope }: Scope & SkillSwitches) => {
       const client = connectToScope(scope);
-      const installed = await install(client, path);
+      const installed = await install(client, path, { enabled, repeatable });
       const detail = await client.get('/v1/skills/{name}', { params: { name: installed.name } });
       show(
         installed,

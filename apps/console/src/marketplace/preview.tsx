@@ -6,7 +6,9 @@ import { describePermissions, type MarketPreview, type PermissionChanges } from 
 import { useApiMutation } from '../api/changes';
 import { api } from '../api/client';
 import { Installed } from '../skills/install-result';
+import { readSwitches, SwitchesInput } from '../skills/install-switches';
 import { Failure } from '../ui/failure';
+import { Form, type Fields } from '../ui/form';
 import { Loaded } from '../ui/loaded';
 import { Warnings } from '../ui/warnings';
 import { SkillAccess } from './permissions';
@@ -28,11 +30,13 @@ function Changes({
 
 function Offer({ id, preview, renew }: { id: string; preview: MarketPreview; renew: () => void }): ReactNode {
   const { description, changes, warnings, signature, install_token } = preview;
-  const install = useApiMutation(() => api.post('/api/marketplace/install', { body: { id, install_token } }));
+  const install = useApiMutation((fields: Fields) =>
+    api.post('/api/marketplace/install', { body: { id, install_token }, query: readSwitches(fields) }),
+  );
   if (install.data) return <Installed skill={install.data} />;
   const isExpired = install.error instanceof SkillyardError && install.error.code === 'preview_required';
   return (
-    <>
+    <Form onSubmit={install.mutate}>
       <Text size="sm">{description}</Text>
       <SkillAccess
         of={preview}
@@ -43,6 +47,7 @@ function Offer({ id, preview, renew }: { id: string; preview: MarketPreview; ren
       />
       {changes && <Changes changes={changes} />}
       <Warnings warnings={warnings} />
+      <SwitchesInput />
       <Failure error={isExpired ? { message: 'This preview has expired.' } : install.error} />
       {/* An attempt uses up the token, whatever its outcome. */}
       {install.error ? (
@@ -50,11 +55,11 @@ function Offer({ id, preview, renew }: { id: string; preview: MarketPreview; ren
           Preview again
         </Button>
       ) : (
-        <Button ml="auto" loading={install.isPending} onClick={() => install.mutate()}>
+        <Button type="submit" ml="auto" loading={install.isPending}>
           Install
         </Button>
       )}
-    </>
+    </Form>
   );
 }
 

@@ -1,5 +1,6 @@
 import type { InstallResult, SkillFiles } from '#shared/contracts';
 import { api } from '../api/client';
+import type { SwitchesQuery } from './install-switches';
 
 const POLL_MS = 2000;
 
@@ -18,9 +19,13 @@ async function encodeFiles(files: Map<string, File>): Promise<SkillFiles> {
 }
 
 /** Also waits out an install that outlasts its request. */
-export async function install(upload: File | Map<string, File>): Promise<InstallResult> {
+export async function install(
+  upload: File | Map<string, File>,
+  query: SwitchesQuery,
+): Promise<InstallResult> {
   const reply = await api.post('/v1/skills', {
     body: upload instanceof File ? upload : await encodeFiles(upload),
+    query,
   });
   if ('name' in reply) return reply;
   for (;;) {

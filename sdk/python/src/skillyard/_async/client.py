@@ -119,9 +119,19 @@ class AsyncSkillyard(AsyncRoutes):
         body: models.Review = {"reason": reason} if reason else {}
         return await self.post("/v1/calls/{id}/reject", params={"id": call_id}, body=body)
 
-    async def install_skill(self, skill: models.SkillFiles | bytes | Path) -> models.InstallResult:
-        """Installs a skill from its files or its archive, and waits through a slow install."""
-        reply = await self.request("POST", "/v1/skills", body=skill)
+    async def install_skill(
+        self,
+        skill: models.SkillFiles | bytes | Path,
+        *,
+        enabled: bool | None = None,
+        repeatable: bool | None = None,
+    ) -> models.InstallResult:
+        """Installs a skill from its files or its archive, and waits through a slow install.
+
+        A switch that is left out stays as it is.
+        """
+        query = {"enabled": enabled, "repeatable": repeatable}
+        reply = await self.request("POST", "/v1/skills", body=skill, query=query)
         while reply.get("status") == "installing":
             await sleep(INSTALL_POLL_SECONDS)
             reply = await self.get("/v1/installations/{id}", params={"id": reply["id"]})

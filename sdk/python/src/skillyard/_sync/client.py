@@ -122,9 +122,13 @@ class Skillyard(Routes):
         body: models.Review = {"reason": reason} if reason else {}
         return self.post("/v1/calls/{id}/reject", params={"id": call_id}, body=body)
 
-    def install_skill(self, skill: models.SkillFiles | bytes | Path) -> models.InstallResult:
-        """Installs a skill from its files or its archive, and waits through a slow install."""
-        reply = self.request("POST", "/v1/skills", body=skill)
+    def install_skill(self, skill: models.SkillFiles | bytes | Path, *, enabled: bool | None = None, repeatable: bool | None = None) -> models.InstallResult:
+        """Installs a skill from its files or its archive, and waits through a slow install.
+
+        A switch that is left out stays as it is.
+        """
+        query = {"enabled": enabled, "repeatable": repeatable}
+        reply = self.request("POST", "/v1/skills", body=skill, query=query)
         while reply.get("status") == "installing":
             sleep(INSTALL_POLL_SECONDS)
             reply = self.get("/v1/installations/{id}", params={"id": reply["id"]})
