@@ -12,7 +12,7 @@ import {
 } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { toAuthor, SkillListings, SkillFolders } from '#features/authoring';
-import { SkillStore } from '#execution/catalog';
+import { SkillChanges } from '#execution/catalog';
 import {
   digestSchema,
   notFound,
@@ -49,7 +49,7 @@ export class SkillsController {
   constructor(
     private readonly folders: SkillFolders,
     private readonly listings: SkillListings,
-    private readonly store: SkillStore,
+    private readonly changes: SkillChanges,
   ) {}
 
   @Get()
@@ -81,14 +81,14 @@ export class SkillsController {
     @Name() name: string,
     @Body({ schema: skillPatchSchema }) patch: SkillPatch,
   ): Promise<SkillDetail> {
-    await this.store.update(toAuthor(caller), name, patch);
+    await this.changes.update(toAuthor(caller), name, patch);
     return this.listings.get(caller.tenantId, name);
   }
 
   @Delete(':name')
   @Endpoint({ access: ADMINS_AND_OPERATOR, summary: 'Remove a skill', status: 204 })
   remove(@Caller() caller: Principal, @Name() name: string): Promise<void> {
-    return this.store.remove(toAuthor(caller), name);
+    return this.changes.remove(toAuthor(caller), name);
   }
 
   @Post(':name/rollback')
@@ -102,7 +102,7 @@ export class SkillsController {
     @Name() name: string,
     @Body({ schema: rollbackSchema }) { to }: Rollback,
   ): Promise<SkillDetail> {
-    await this.store.rollBack(toAuthor(caller), name, to);
+    await this.changes.rollBack(toAuthor(caller), name, to);
     return this.listings.get(caller.tenantId, name);
   }
 

@@ -4,6 +4,7 @@ export * from './catalog.module.js';
 export * from './masked-files.js';
 export * from './schema-variants.js';
 export * from './search.js';
+export * from './skill-changes.js';
 export * from './skill-store.js';
 export * from './tool-index.js';
 export * from './bundle-reading.js';

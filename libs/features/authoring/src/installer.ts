@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import {
   Catalog,
   readVersion,
+  SkillChanges,
   SkillStore,
   type Activation,
   type Author,
@@ -69,6 +70,7 @@ export class Installer {
   constructor(
     private readonly catalog: Catalog,
     private readonly store: SkillStore,
+    private readonly changes: SkillChanges,
     private readonly inspector: Inspector,
     private readonly environmentKeys: EnvironmentKeys,
     private readonly steps: DraftSteps,
@@ -136,7 +138,7 @@ export class Installer {
   /** The second half of an install: makes the version current. */
   async activate(author: Author, digest: string, activation?: Activation): Promise<InstallEffects> {
     await this.assertMayInstall(author);
-    const before = await this.store.activate(author, digest, activation);
+    const before = await this.changes.activate(author, digest, activation);
     await this.environmentKeys.adopt();
     const enabled = activation?.switches?.enabled ?? before?.enabled ?? true;
     if (!before) return { replaced: null, enabled };

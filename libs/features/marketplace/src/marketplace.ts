@@ -1,7 +1,14 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { Installer, findWideningIds, type InstallOptions } from '#features/authoring';
-import { bundleReads, Catalog, SkillStore, type Author, type NewVersion } from '#execution/catalog';
+import {
+  bundleReads,
+  Catalog,
+  SkillChanges,
+  SkillStore,
+  type Author,
+  type NewVersion,
+} from '#execution/catalog';
 import { Config } from '#platform/config';
 import { pageReads } from '#platform/database';
 import { mapPaced, TenantLimiter } from '#platform/process';
@@ -61,6 +68,7 @@ export class Marketplace {
     private readonly installer: Installer,
     private readonly pins: Pins,
     private readonly registry: Registry,
+    private readonly skillChanges: SkillChanges,
     private readonly store: SkillStore,
     private readonly tokens: InstallTokens,
   ) {}
@@ -173,7 +181,7 @@ export class Marketplace {
   }
 
   async uninstall(author: Author, name: string): Promise<void> {
-    await this.store.remove(author, (await this.installedAs(author.tenantId, name)).name);
+    await this.skillChanges.remove(author, (await this.installedAs(author.tenantId, name)).name);
   }
 
   /** The tenant's skills whose current version came from a registry. */

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import pLimit from 'p-limit';
-import { Catalog, SkillStore, type Author } from '#execution/catalog';
+import { Catalog, SkillChanges, SkillStore, type Author } from '#execution/catalog';
 import { Config } from '#platform/config';
 import { PLATFORM_TENANT, normalizeToolName } from '#shared/contracts';
 import { Database, type SkillSource } from '#platform/database';
@@ -62,6 +62,7 @@ export class SkillFolders implements OnApplicationBootstrap {
     private readonly installer: Installer,
     private readonly lifecycle: Lifecycle,
     private readonly store: SkillStore,
+    private readonly changes: SkillChanges,
   ) {}
 
   onApplicationBootstrap(): void {
@@ -143,7 +144,7 @@ export class SkillFolders implements OnApplicationBootstrap {
     const isLoading = findings.some(({ version, error }) => !version && !error);
     for (const [key, { name, path, enabled }] of installed) {
       // A disabled skill stays, or it would be enabled again when a checkout replaces its files.
-      if (path && enabled && !winners.has(key) && !isLoading) await this.store.remove(author, name);
+      if (path && enabled && !winners.has(key) && !isLoading) await this.changes.remove(author, name);
     }
     await this.database.inTenant(tenantId, async (tx) => {
       await tx.skillSource.deleteMany();

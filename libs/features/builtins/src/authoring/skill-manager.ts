@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { Proposals, readFileText, withText, type Change, type OwnSkill } from '#features/authoring';
 import type { Runtime, ToolResult } from '#execution/calls';
-import { SkillStore } from '#execution/catalog';
+import { SkillChanges, SkillStore } from '#execution/catalog';
 import { notFound, asObject, Problem, type Bundle } from '#shared/contracts';
 import { findFile, toSkillName, type File } from '#shared/formats';
 import { RunEngine } from '#features/runs';
@@ -113,6 +113,7 @@ export class SkillManagerTool implements Runtime {
     private readonly engine: RunEngine,
     private readonly proposals: Proposals,
     private readonly store: SkillStore,
+    private readonly changes: SkillChanges,
   ) {}
 
   async run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
@@ -141,13 +142,13 @@ export class SkillManagerTool implements Runtime {
       return { ...installedResult(await this.proposals.commit(author, change, signal)), note };
     }
     if (action === 'delete') {
-      await this.store.remove(author, name);
+      await this.changes.remove(author, name);
       return { output: `Deleted ${name}.`, data: { name } };
     }
     const current = await this.store.current(tenant.id, name);
     if (!current) throw notFound('skill of your own');
     const enabled = action === 'toggle' ? !current.enabled : action === 'enable';
-    await this.store.update(author, name, { enabled });
+    await this.changes.update(author, name, { enabled });
     return { output: `${name} is ${enabled ? 'enabled' : 'disabled'}.`, data: { name, enabled } };
   }
 }
