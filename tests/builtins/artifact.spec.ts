@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { modernClient } from '../mcp/support.js';
+import { addConnector, modernClient, said, startMcpServer } from '../mcp/support.js';
 import type { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';
 import { startUpstream, type Upstream } from '../support/upstream.js';
@@ -117,6 +117,24 @@ test("P8: a tool's own data.json or output.txt is not taken for the rest of a lo
   );
   for (const path of ['/data.json', '/output.txt'])
     expect(await save(await get(path))).toBe(`Saved ${REPLIES[path]![1].length} bytes to /data/own${path}`);
+});
+
+test("P8: a call's id saves its output, whatever the size of its data", async () => {
+  const owner = await Stack.shared().tenant();
+  const counts = [1, 1000, rows.length];
+  const server = await startMcpServer(
+    counts.map((count) => ({
+      name: `rows${count}`,
+      run: () => ({ ...said('Many rows'), structuredContent: { rows: rows.slice(0, count) } }),
+    })),
+  );
+  await addConnector(owner, 'up', server);
+  for (const count of counts) {
+    const { id } = await owner.call(`up__rows${count}`);
+    expect((await owner.call('artifact', { id, saveTo: 'all/' })).output).toBe(
+      'Saved 9 bytes to /data/all/output.txt',
+    );
+  }
 });
 
 test('saveTo copies into the workspace with the rights of write_file, and is audited', async () => {

@@ -45,7 +45,9 @@ function pickResult(call: Call, { select, saveTo }: ArtifactCall['args']): strin
   const { text, data } = findOverflow(call);
   const wholeOutput = text?.id;
   // A tool may leave a file of the same name itself.
-  const wholeData = text || (call.truncated && call.data === null) ? data?.id : undefined;
+  const holdsData = (size: number): boolean =>
+    call.data === null ? call.truncated : size === Buffer.byteLength(JSON.stringify(call.data));
+  const wholeData = data && (text || holdsData(data.size)) ? data.id : undefined;
   const [file, another] = call.artifacts.filter(({ id }) => id !== wholeOutput && id !== wholeData);
   if (select && call.data !== null)
     return {
