@@ -77,6 +77,33 @@ test('nor is one that repeats only the token of a header', async () => {
   expect(other.requests).toEqual([]);
 });
 
+test('a secret that cannot go in a header is named, with the cause', async () => {
+  const [admin, upstream] = await Promise.all([stack.tenant(), startUpstream()]);
+  await admin.install({
+    'manifest.json': manifest('tides', {
+      auth: { type: 'bearer' },
+      endpoints: [{ id: 'get', url: upstream.url }],
+    }),
+  });
+  const callWith = async (value: string) => {
+    await admin.ok('PUT', '/v1/secrets/tides', { value });
+    return admin.call('tides:get');
+  };
+
+  for (const [value, cause] of [
+    ['first\nsecond', 'a line break'],
+    ['\nsecond', 'a line break'],
+    ['first\x1bsecond', 'a control character'],
+    ['first’second', 'a character outside Latin-1'],
+  ])
+    expect((await callWith(value!)).error).toEqual({
+      code: 'bad_request',
+      message: `The secret tides cannot be sent in a header, since it holds ${cause}.`,
+    });
+  await callWith('é\tfirst\r\n');
+  expect(upstream.requests.map(({ headers }) => headers.authorization)).toEqual(['Bearer é\tfirst']);
+});
+
 test('versions are kept, compared, rolled back, disabled and removed', async () => {
   const [admin, stranger] = await Promise.all([stack.tenant(), stack.tenant()]);
   const description = 'Text that Postgres cannot hold: \0 and \ud800.';

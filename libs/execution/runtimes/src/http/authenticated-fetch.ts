@@ -14,6 +14,7 @@ import { runPaced } from '#platform/process';
 import { OAuthTokens } from '#security/oauth';
 import {
   assertSecretMayReach,
+  checkSecretHeader,
   secretMissing,
   encodedForms,
   findSecretParts,
@@ -41,17 +42,21 @@ function applyAuth(
   { auth, value }: ResolvedAuth,
   fillReferences: ReturnType<typeof createReferenceFiller>,
 ): void {
+  const checked = (text: string): string => checkSecretHeader(auth.secret, text);
   if (auth.type === 'reference') {
     const values = { [auth.secret]: value };
     const filled = parseUrl(fillReferences(url.href, { [auth.secret]: value.replaceAll('#', '%23') }));
     if (!filled)
       throw new Problem('upstream_failed', `With the secret ${auth.secret} in it, the address is not valid.`);
     url.href = filled.href;
-    for (const [name, text] of [...headers]) headers.set(name, fillReferences(text, values));
+    for (const [name, text] of [...headers]) {
+      const filledText = fillReferences(text, values);
+      if (filledText !== text) headers.set(name, checked(filledText));
+    }
   } else if (auth.type === 'query') url.searchParams.set(auth.name, value);
-  else if (auth.type === 'header') headers.set(auth.name, value);
-  else if (auth.type === 'cookie') headers.append('cookie', `${auth.name}=${value}`);
-  else headers.set('authorization', toAuthorization(auth.type, value));
+  else if (auth.type === 'header') headers.set(auth.name, checked(value));
+  else if (auth.type === 'cookie') headers.append('cookie', checked(`${auth.name}=${value}`));
+  else headers.set('authorization', checked(toAuthorization(auth.type, value)));
 }
 
 function toAuthorization(type: 'basic' | 'bearer' | 'oauth2', value: string): string {

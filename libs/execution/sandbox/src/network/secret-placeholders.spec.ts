@@ -31,3 +31,21 @@ test('P6: once a secret is set anew, replies are masked for both of its values',
     `${placeholder} ${placeholder}`,
   );
 });
+
+test('a secret that cannot go in a header is named, with the cause', () => {
+  const secrets = new SecretPlaceholders();
+  const add = (name: string, value: string) =>
+    secrets.add({ salt: Buffer.alloc(1) }, { name, value, hosts: ['api.test'] } as any);
+  const [good, ended] = [add('GOOD', 'a’b'), add('ENDED', 'c\n')];
+  const send = (key: string) =>
+    secrets.swapIn({
+      url: new URL('https://api.test/'),
+      headers: new Headers({ key }),
+      body: Buffer.alloc(0),
+    });
+
+  expect(send(`${good} ${ended}`).headers.get('key')).toBe(Buffer.from('a’b c').toString('latin1'));
+  expect(() => send(`${good} ${ended};`)).toThrow(
+    'The secret ENDED cannot be sent in a header, since it holds a line break.',
+  );
+});

@@ -2,7 +2,15 @@ import { createHmac } from 'node:crypto';
 import { MIB, Problem } from '#shared/contracts';
 import { toDestination, matchesAnyHost } from '#platform/egress';
 import { runPaced } from '#platform/process';
-import { asLatin1, assertSecretMayReach, encodeForPath, Scrubber, type Secret } from '#security/vault';
+import {
+  asLatin1,
+  assertSecretMayReach,
+  checkSecretHeader,
+  encodeForPath,
+  findInvalidHeaderCharacter,
+  Scrubber,
+  type Secret,
+} from '#security/vault';
 
 /** Letters and digits only, so that no encoding on the way to a request changes it. */
 const PLACEHOLDER = /skillyardsecret[\da-f]{32}/g;
@@ -82,11 +90,22 @@ export class SecretPlaceholders {
         return encode(secret.value);
       });
 
+    const swapHeader = (text: string): string => {
+      const value = swap(text, asLatin1);
+      if (!findInvalidHeaderCharacter(value)) return value;
+      // The rest of the header has passed a parser, so one of its secrets is the cause.
+      const cause = text
+        .match(PLACEHOLDER)
+        ?.map((placeholder) => this.byPlaceholder.get(placeholder))
+        .find((secret) => secret && findInvalidHeaderCharacter(`(${asLatin1(secret.value)})`));
+      return cause ? checkSecretHeader(cause.name, value) : value;
+    };
+
     const url = new URL(request.url);
     url.pathname = swap(url.pathname, encodeForPath);
     url.search = swap(url.search, encodeURIComponent);
     const headers = new Headers(
-      [...request.headers].map(([name, value]): [string, string] => [name, swap(value, asLatin1)]),
+      [...request.headers].map(([name, value]): [string, string] => [name, swapHeader(value)]),
     );
     const [, basic] = /^basic +(\S+)$/i.exec(request.headers.get('authorization') ?? '') ?? [];
     const pair = asLatin1(Buffer.from(basic ?? '', 'base64'));

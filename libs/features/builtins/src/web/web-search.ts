@@ -4,7 +4,7 @@ import type { Runtime, ToolResult } from '#execution/calls';
 import { Config, required } from '#platform/config';
 import { withBoundedErrors, Problem } from '#shared/contracts';
 import { toDestination, Gate, formatDestination, type GateInit } from '#platform/egress';
-import { assertSecretMayReach, secretMissing } from '#security/vault';
+import { assertSecretMayReach, checkSecretHeader, secretMissing } from '#security/vault';
 import { defineTool, type BuiltinCall, type ConfiguredToolFields } from '../builtin.js';
 import { parseLocale, toBraveLanguage } from './locale.js';
 import { PageFetcher, USER_AGENT } from './page-fetcher.js';
@@ -128,7 +128,7 @@ export class WebSearchTool implements Runtime {
       headers: { accept: 'application/json' },
       addCredentials: (target, headers) => {
         assertSecretMayReach(key, toDestination(target));
-        headers.set('x-subscription-token', key.value);
+        headers.set('x-subscription-token', checkSecretHeader(key.name, key.value));
       },
     });
     const { web } = parseReply(page, braveSchema);
