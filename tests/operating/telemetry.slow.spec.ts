@@ -162,6 +162,24 @@ test('P6: a secret reaches its host, and no store, log, trace, metric or reply',
   }
 });
 
+test("P6: a secret in a request's host is masked in its span, as it is in the call", async () => {
+  const [owner, site] = await Promise.all([stack.tenant(), startUpstream()]);
+  const endpoints = [{ id: 'get', url: site.url, description: 'Gets' }];
+  await owner.install({
+    'manifest.json': { skill_id: 'HOST', description: 'A manifest', auth: { type: 'bearer' }, endpoints },
+  });
+  const { hostname, port } = new URL(site.url);
+  await owner.ok('PUT', '/v1/secrets/HOST', { value: hostname });
+  const traceId = 'a'.repeat(32);
+  const traceparent = `00-${traceId}-${CALLER_SPAN}-01`;
+
+  const call = await owner.ok('POST', '/v1/calls', { tool: 'HOST__get' }, { traceparent });
+
+  expect(call.hosts).toEqual([`[secret]:${port}`]);
+  const span = await until(() => spans().find((span) => span.traceId === traceId && span.name === 'GET'));
+  expect(span.attributes).toContainEqual({ key: 'server.address', value: { stringValue: '[secret]' } });
+});
+
 test('metrics have bounded labels, cover every alert, and are not on the public port', async () => {
   const text = await metrics();
   expect(text).toContain('skillyard_calls_total{tier="CONTROLLED",lane="sandbox",status="succeeded"} 2');

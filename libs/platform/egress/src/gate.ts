@@ -39,6 +39,8 @@ export interface EgressRights {
   privateHosts?: readonly string[];
   /** Told of each destination that passed. */
   onContact?: (host: string) => void;
+  /** Masks the call's secrets in what a request's span records. */
+  mask?: (text: string) => string;
   /** The parent span of the requests, if that is not the active span. */
   traceparent?: string | null;
   signal?: AbortSignal;
@@ -146,13 +148,15 @@ export class Gate {
       );
     const destination = toDestination(url);
     const agent = this.getAgent(rights.tenantId, await this.resolveAllowed(destination, rights));
+    const { mask = String } = rights;
+    const method = mask(init.method ?? 'GET');
     const attributes = {
-      'http.request.method': init.method,
-      'server.address': destination.host,
+      'http.request.method': method,
+      'server.address': mask(destination.host),
       'server.port': destination.port,
     };
     return inSpan(
-      init.method ?? 'GET',
+      method,
       { kind: SpanKind.CLIENT, attributes, traceparent: rights.traceparent },
       async (span) => {
         try {

@@ -169,6 +169,7 @@ export class CallContext implements RunningCall {
       onContact: (host) => {
         if (this.hosts.size < MAX_HOSTS) this.hosts.add(host);
       },
+      mask: (text) => this.scrubber.text(text),
       signal,
     };
   }

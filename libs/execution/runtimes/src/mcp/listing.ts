@@ -37,6 +37,7 @@ export function toOutboundContext({ tenant, skill, signal }: CandidateSkill, vau
       tool: `${skill.name}__*`,
       tcp: skill.tcp,
       privateHosts: privateHostsFor(tenant, `${skill.name}__*`),
+      mask: (text) => scrubber.text(text),
       signal: AbortSignal.any([signal, AbortSignal.timeout(LISTING_MS)]),
     },
     async secret(name) {

@@ -126,6 +126,8 @@ export class SharedUses {
       signal: over.signal,
       traceparent: activeTraceparent(),
       onContact: (host) => calls.forEach(({ egress }) => egress.onContact?.(host)),
+      mask: (text) =>
+        [...new Set([first, ...calls])].reduce((rest, { scrubber }) => scrubber.text(rest), text),
     });
     const [began, left] = [Promise.withResolvers<undefined>(), Promise.withResolvers<undefined>()];
     const spec = { tenant: first.tenant, user: first.user, privateWorkspace };
