@@ -62,5 +62,22 @@ describeIf(hasGvisor, 'the Docker engine has no gVisor (runsc)')(
       const call = await shell(admin, 'exec 5>f; rm f; head -c 40M /dev/zero >&5; sleep 20');
       expect(call.error?.code).toBe('workspace_full');
     });
+
+    // Last, since it moves the image's tag.
+    test('P8: a workspace that cannot be given to the sandbox fails the call, with the cause', async () => {
+      const script = `printf '#!/bin/sh\\nexit 3' >$(command -v chown)`;
+      const container = await (
+        await dockerClient()
+      ).createContainer({ Image: image, User: '0', Entrypoint: ['sh', '-c', script] });
+      await container.start();
+      await container.wait();
+      await container.commit({ repo: image });
+      await container.remove({ v: true });
+
+      expect((await shell(await trustingTenant(stack), 'true')).error).toEqual({
+        code: 'sandbox_unavailable',
+        message: expect.stringMatching(/chown .* code 3/),
+      });
+    });
   },
 );

@@ -175,7 +175,9 @@ export class DockerDriver implements Driver {
     });
     try {
       await container.start();
-      await container.wait();
+      const { StatusCode } = (await container.wait()) as { StatusCode: number };
+      if (StatusCode !== 0)
+        throw new Error(`The image's chown of ${WORKSPACE} ended with code ${StatusCode}.`);
     } finally {
       await removeContainer(container);
     }

@@ -19,7 +19,10 @@ export async function hasImage(docker: Docker, image: string): Promise<boolean> 
   return Boolean(await docker.getImage(image).inspect().catch(ignoreStatuses(404)));
 }
 
-/** The folders that an image declares as volumes. Each would be disk without a limit, unless something is mounted there. */
+/**
+ * The folders that an image declares as volumes. Each would be disk without a limit, unless something is mounted there.
+ * Ask at each start, since a tag can move to another image.
+ */
 export async function listImageVolumes(docker: Docker, image: string): Promise<string[]> {
   const { Config } = await docker.getImage(image).inspect();
   return Object.keys({ ...Config.Volumes }).map((folder) => posix.resolve('/', folder));
