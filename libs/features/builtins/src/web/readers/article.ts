@@ -3,7 +3,7 @@ import { Problem } from '#shared/contracts';
 import { dropUnreadable, parse, selectSome } from './html.js';
 import { keepListNumbers } from './lists.js';
 import { oneLine, decodePage, type FetchedPage } from './page.js';
-import { padSpans } from './tables.js';
+import { padSpans, resolveRowSpans } from './tables.js';
 import { compileConverter, findMarks, MARKED, type HtmlNode } from './text.js';
 
 const markdown = new Turndown({ headingStyle: 'atx', codeBlockStyle: 'fenced', bulletListMarker: '-' })
@@ -49,6 +49,7 @@ export function article(
   const parts = selector ? selectSome($, selector) : $(oneLine($('main').text()) ? 'main' : 'body');
   keepListNumbers($);
   if (format === 'markdown') padSpans($);
+  else resolveRowSpans($);
   const text = parts
     .toArray()
     .map((part) => (format === 'markdown' ? markdown.turndown($.html(part)) : htmlToText($.html(part))))

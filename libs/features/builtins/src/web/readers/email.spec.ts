@@ -16,11 +16,19 @@ test.each([
 
 test.each([
   ['<table><tr><td>Widget<td>2<td>15.00<tr><td>3<td>40.00</table>', 'Widget 2 15.00\n3 40.00'],
+  ['<table><tr><td rowspan=0>EU<td>1<tr><td>2</table>', 'EU 1\n2'],
   ['<h1>aB3xk9</h1>', 'aB3xk9'],
   ['<del>$20</del>$19<sup>99</sup>', '~~$20~~$19^99'],
   ['<a href="https://a.test/">Confirm</a>', 'Confirm [https://a.test/]'],
 ])('P8: the HTML mail %s reads as %j', async (html, text) => {
   expect(await read(`Content-Type: text/html\n\n${html}`)).toBe(text);
+});
+
+test.each([
+  ['<OL reversed><li>&lt;é&gt;<li>b &amp;amp; c</OL>', '2. <é> 1. b &amp; c'],
+  ['<ol><li>a<li value=7>b<li>c</ol>', '1. a 7. b 8. c'],
+])('P8: the list %s keeps its numbers', async (html, text) => {
+  expect((await read(`Content-Type: text/html\n\n${html}`)).replace(/\s+/g, ' ')).toBe(text);
 });
 
 test('P8: a large inline image does not hide the text after it', async () => {

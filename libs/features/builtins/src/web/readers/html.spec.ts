@@ -78,6 +78,22 @@ test.each([
   );
 });
 
+test('P8: a rowspan of 0 reaches the end of its group of rows', () => {
+  const table = (span: number) =>
+    `<table><tr><th>a<th>b<tbody><tr><td rowspan=${span}>EU<td>1<tr><td>2<tbody><tr><td>US<td>3</table>`;
+  for (const format of ['text', 'markdown'] as const)
+    expect(article(page(table(0)), { format })).toEqual(article(page(table(2)), { format }));
+  expect(scrape(table(0), { extract: 'tables' })).toMatchObject([
+    {
+      rows: [
+        ['EU', '1'],
+        ['EU', '2'],
+        ['US', '3'],
+      ],
+    },
+  ]);
+});
+
 test('P8: scrape keeps numbers apart in a cell, and does not mark a field itself', () => {
   expect(scrape('<table><tr><td>12<br>34<td>10<sup>6</sup></table>', { extract: 'tables' })).toEqual([
     { headers: [], rows: [['12 34', '10^6']] },

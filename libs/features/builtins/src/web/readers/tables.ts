@@ -13,6 +13,10 @@ interface PlacedCell {
 
 const readSpan = (cell: Nodes, name: string): number => Math.max(1, parseInt(cell.attr(name) ?? '') || 1);
 
+/** A `rowspan` of 0 covers all the rows that are left. */
+const readHeight = (cell: Nodes): number =>
+  parseInt(cell.attr('rowspan') ?? '') === 0 ? Infinity : readSpan(cell, 'rowspan');
+
 /** Each row's cells, with the columns that they stand in. A span ends with its group of rows. */
 export function placeCells($: CheerioAPI, table: Nodes): PlacedCell[][] {
   const listChildren = (parent: Nodes, selector: string): Nodes[] =>
@@ -25,12 +29,19 @@ export function placeCells($: CheerioAPI, table: Nodes): PlacedCell[][] {
         let start = end;
         while ((firstFreeRows[start] ?? 0) > y) start += 1;
         end = Math.min(start + readSpan(cell, 'colspan'), MAX_COLUMNS);
-        const height = Math.min(readSpan(cell, 'rowspan'), rows.length - y);
+        const height = Math.min(readHeight(cell), rows.length - y);
         firstFreeRows.fill(y + height, start, end);
         return { cell, start, end, height };
       });
     });
   });
+}
+
+/** The text converter takes a `rowspan` of 0 for 1, and lets a span run on into the next group of rows. */
+export function resolveRowSpans($: CheerioAPI): void {
+  for (const table of $('table'))
+    for (const { cell, height } of placeCells($, $(table)).flat())
+      if (cell.attr('rowspan')) cell.attr('rowspan', String(height));
 }
 
 /** Markdown has no spans, so an empty cell takes each place that one covers. */

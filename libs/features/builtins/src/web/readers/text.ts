@@ -1,4 +1,6 @@
+import { load } from 'cheerio';
 import { compile, type FormatCallback, type SelectorDefinition } from 'html-to-text';
+import { keepListNumbers } from './lists.js';
 import { oneLine } from './page.js';
 
 /** What the nodes of Cheerio, html-to-text and Turndown have in common. */
@@ -136,5 +138,13 @@ export const compileConverter = (selectors: SelectorDefinition[] = []): ((html: 
     ],
   });
 
+const convertMessage = compileConverter();
+
 /** Keeps links' addresses. Columns are not lined up, since mail uses tables for layout. */
-export const messageToText = compileConverter();
+export function messageToText(html: string): string {
+  if (!/<ol\b/i.test(html)) return convertMessage(html);
+  // These options choose the converter's own parser, so that only the lists change.
+  const $ = load(html, { xml: { xmlMode: false, decodeEntities: false } });
+  keepListNumbers($);
+  return convertMessage($.html());
+}
