@@ -10,7 +10,10 @@ interface Message {
 
 type Text = { type: 'text'; value: string } | { type: 'subMessage' };
 
-/** What the parser keeps of a message's text. It has no public way to choose how HTML is converted. */
+/**
+ * What the parser keeps of a message's text. It has no public way to choose how HTML is converted.
+ * These fields are internal, so package.json names one exact version.
+ */
 interface TextParts {
   /** One entry for a part, or for all of a `multipart/alternative`. */
   textMap: Map<unknown, { plain?: Text[]; html?: Text[] }>;
