@@ -33,6 +33,11 @@ def wake_every(nanoseconds):
   libc.timer_settime(timer, 0, struct.pack('4q', 0, nanoseconds, 0, nanoseconds), None)
 `;
 
+/** The file system's free space, as the meter counts it. */
+const FREE = `import os
+def free(): status = os.statvfs('/data'); return status.f_bfree * status.f_frsize + status.f_ffree * 4096
+`;
+
 const KEEPERS = {
   'plain writes': `for n in range(1500): os.write(new(n), bytes(1 << 20))`,
   posix_fallocate: `for n in range(30): os.posix_fallocate(new(n), 0, 50_000_000)`,
@@ -78,6 +83,27 @@ underEachDriver((stack) => {
     return admin.ended(call);
   }
 
+  /**
+   * Runs code that hides more than the limit, and then waits to be stopped. What is hidden is charged as the file
+   * system's loss, so a run is void, and is repeated, if the code sees that space freed elsewhere has offset it.
+   */
+  async function runHolder(hold: string, workspaceBytes: number) {
+    for (let run = 0; run < 20; run++) {
+      const admin = await trustingTenant(stack(), { workspaceBytes });
+      // The meter takes its own reading between this one and the code's first.
+      const freeBefore = (await python(admin, `${FREE}print(free())`)).output.trim();
+      const call = await python(
+        admin,
+        `${FREE}start = min(${freeBefore}, free())${PRELUDE}${hold}
+for _ in range(400):
+  if start - free() < ${workspaceBytes + MIB}: print('offset'); break
+  time.sleep(0.05)`,
+      );
+      if (call.status !== 'succeeded' || call.output !== 'offset\n') return { admin, call };
+    }
+    throw new Error('In no run did the file system lose what the code holds.');
+  }
+
   test.each(Object.entries(KEEPERS))(
     'P5: a workspace stops near its size when filled by %s',
     async (_, code) => {
@@ -89,22 +115,21 @@ underEachDriver((stack) => {
   );
 
   test.each(Object.entries(HOLDERS))('unlinked files count when held by %s', async (_, code) => {
-    const admin = await smallTenant();
-    expect(await python(admin, `${PRELUDE}${code}\ntime.sleep(20)`)).toMatchObject(FULL);
+    const { admin, call } = await runHolder(code, LIMIT);
+    expect(call).toMatchObject(FULL);
     expect(await shell(admin, 'echo free >again')).toMatchObject({ status: 'succeeded' });
   });
 
   test.each(Object.entries(NAME_HOLDERS))('removed folders count when held by %s', async (_, hold) => {
-    const code = `${PRELUDE}new('keep'); is_remade = False
+    const code = `new('keep'); is_remade = False
 for n in range(40):
   d = f'{n}/' + 'a/' * 40; os.makedirs(d)
   ${hold}
   os.unlink(d + '/x'); os.removedirs(d)
-  if is_remade: os.makedirs(d)
-time.sleep(20)`;
+  if is_remade: os.makedirs(d)`;
     // The folders that are made anew take 6.4 MiB themselves.
     const workspaceBytes = (hold.includes('is_remade') ? 8 : 2) * MIB;
-    expect(await python(await trustingTenant(stack(), { workspaceBytes }), code)).toMatchObject(FULL);
+    expect((await runHolder(code, workspaceBytes)).call).toMatchObject(FULL);
   });
 
   test('a kernel cannot hold removed folders above disguised sockets, a few in each call', async () => {
