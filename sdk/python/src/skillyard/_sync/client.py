@@ -122,7 +122,13 @@ class Skillyard(Routes):
         body: models.Review = {"reason": reason} if reason else {}
         return self.post("/v1/calls/{id}/reject", params={"id": call_id}, body=body)
 
-    def install_skill(self, skill: models.SkillFiles | bytes | Path, *, enabled: bool | None = None, repeatable: bool | None = None) -> models.InstallResult:
+    def install_skill(
+        self,
+        skill: models.SkillFiles | bytes | Path,
+        *,
+        enabled: bool | None = None,
+        repeatable: bool | None = None,
+    ) -> models.InstallResult:
         """Installs a skill from its files or its archive, and waits through a slow install.
 
         A switch that is left out stays as it is.
