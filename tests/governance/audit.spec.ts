@@ -56,6 +56,9 @@ test('a filter that can never match is warned of', async () => {
       code: 0,
       stderr: warning,
     });
+  const noPerson = expect.stringContaining('"ada@exmaple.com" matches no person');
+  expect((await list('person=ada@exmaple.com')).warnings).toEqual([noPerson]);
+  expect((await runCli(['audit', 'list', '--person', 'ada@exmaple.com'], env)).stderr).toEqual(noPerson);
 });
 
 test('an export verifies offline, also with a byte-order mark, CRLF and blank lines', async () => {

@@ -104,6 +104,29 @@ describe('JWTs', () => {
     expect((await admin.get('/v1/keys')).items.at(-1).createdBy).toBe(`key:${keyId}`);
   });
 
+  test('P8: the audit finds all that a person did, after their email changes and they or their keys are erased', async () => {
+    const { admin, person } = await newTeam();
+    const boss = await person('boss', ['admins'], { iat: Date.now() / 1000 - 60 });
+    const { keyId } = await me(boss);
+    const made = await boss.withKey({ role: 'admin', user: 'ada' });
+    await made.ok('POST', '/v1/agents', { name: 'helper' });
+    const search = (who: string) => admin.get(`/v1/audit?person=${who}`);
+    const done = await search('boss@example.com');
+    expect(done.items.map(({ action }: any) => action)).toEqual([
+      'agent.created',
+      'key.created',
+      'key.created',
+    ]);
+
+    await admin.ok('DELETE', '/v1/users/ada');
+    expect(await search('boss@example.com')).toEqual(done);
+    await me(await person('boss', ['admins'], { email: 'chief@example.com' }));
+    expect(await search('boss@example.com')).toEqual(done);
+    await admin.ok('DELETE', '/v1/users/boss@example.com');
+    for (const who of ['Boss@example.com', 'chief@example.com', keyId.toUpperCase()])
+      expect(await search(who)).toEqual(done);
+  });
+
   test('P8: an install does not become current if its person is no longer an admin', async () => {
     const { admin, person } = await newTeam();
     const boss = await person('boss', ['admins'], { iat: Date.now() / 1000 - 60 });

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { parseAuditLines, verifyChain } from '#shared/audit-chain';
 import {
-  checkAuditSearch,
   checkpointSchema,
   findAuditPerson,
   isJsonObject,
@@ -43,6 +42,10 @@ function toSearch({ key, entry, search, ...filters }: Filters): AuditSearch {
   };
 }
 
+async function warnOfFilters(filters: Filters): Promise<void> {
+  warn(await connect().get('/v1/audit', { query: { ...toSearch(filters), limit: 1 } }));
+}
+
 /** Reads a checkpoint from a file, from JSON text, or from a log line that holds the JSON. */
 async function readCheckpoint(given: string): Promise<Checkpoint> {
   const json: unknown = given.trimStart().startsWith('{') ? JSON.parse(given) : await readJson(given);
@@ -69,7 +72,7 @@ export function auditCommand(program: Command): void {
         abbreviate(revealHidden(JSON.stringify(details)), 60),
         revealHidden(findAuditPerson(details) ?? actor),
       ]);
-      if (rows.length === 0) warn({ warnings: checkAuditSearch(toSearch(filters)) });
+      if (rows.length === 0) await warnOfFilters(filters);
       show(page, table(['SEQ', 'AT', 'ACTION', 'DETAILS', 'BY'], rows));
       if (page.nextCursor) note('There are older ones. Raise --limit, or use "skillyard audit csv".');
       if (filters.key ?? filters.person) note(OMISSIONS);
@@ -77,7 +80,7 @@ export function auditCommand(program: Command): void {
   withFilters(audit.command('csv [file]'))
     .description('write the entries that match as CSV, to stdout unless a file is named')
     .action(async (file: string | undefined, filters: Filters) => {
-      warn({ warnings: checkAuditSearch(toSearch(filters)) });
+      await warnOfFilters(filters);
       await save(
         await connect().send('GET', '/v1/audit/export.csv', { query: toSearch(filters) }),
         file ?? '-',

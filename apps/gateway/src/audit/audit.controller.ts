@@ -44,7 +44,7 @@ export class AuditController {
   ): Promise<AuditEntryPage> {
     const page = await this.audit.list(tenantId, filter);
     // A forged entry can match any filter.
-    const warnings = page.items.length === 0 ? checkAuditSearch(filter) : [];
+    const warnings = page.items.length === 0 ? [...(page.warnings ?? []), ...checkAuditSearch(filter)] : [];
     return { ...page, ...(warnings.length > 0 && { warnings }) };
   }
 

@@ -1,21 +1,20 @@
 import { Injectable } from '@nestjs/common';
 import { verifyChain, type ExportEnd } from '#shared/audit-chain';
 import {
-  idSchema,
-  normalizeEmail,
   notFound,
   toPage,
   PLATFORM_TENANT,
   type AuditEntry,
+  type AuditEntryPage,
   type AuditFilter,
   type AuditLine,
   type AuditSearch,
   type AuditVerdict,
   type Checkpoint,
-  type Page,
 } from '#shared/contracts';
 import { Database, Prisma, type Transaction } from '#platform/database';
 import { TenantLimiter } from '#platform/process';
+import { listPersonActors } from './person-actors.js';
 import {
   countFitting,
   IS_SEALABLE,
@@ -46,17 +45,6 @@ function whereMentions(text: string): Prisma.AuditEntryWhereInput {
   };
 }
 
-/** A person, their grants and sub-agents, and the keys that they made. */
-async function listActors(tx: Transaction, person: string): Promise<string[]> {
-  const where = idSchema.safeParse(person).success ? { id: person } : { email: normalizeEmail(person) };
-  const ids = (await tx.person.findMany({ where, select: { id: true } })).map(({ id }) => id);
-  const keys = await tx.apiKey.findMany({
-    where: { OR: [{ personId: { in: ids } }, { makerPersonId: { in: ids } }] },
-    select: { id: true },
-  });
-  return keys.map(({ id }) => `key:${id}`);
-}
-
 /** Reads a tenant's chain. Each read seals first, so that it shows everything committed before it. */
 @Injectable()
 export class AuditLog {
@@ -72,9 +60,16 @@ export class AuditLog {
   async list(
     tenantId: string,
     { cursor, limit, since, until, q, seq, person, ...equal }: AuditFilter,
-  ): Promise<Page<AuditEntry>> {
+  ): Promise<AuditEntryPage> {
     if (!cursor) await this.sealer.sealBeforeReading(tenantId);
     return this.database.inTenant(tenantId, async (tx) => {
+      const actors = person ? await listPersonActors(tx, tenantId, person) : undefined;
+      if (actors?.length === 0)
+        return {
+          items: [],
+          nextCursor: null,
+          warnings: [`person: "${person}" matches no person who has signed in, so nothing is found.`],
+        };
       const below = cursor ? Number(cursor) : Prisma.skip;
       // Not `aggregate`, which Prisma writes so that it reads every row.
       const last = await tx.auditEntry.findFirst({
@@ -89,7 +84,7 @@ export class AuditLog {
         where: {
           ...equal,
           ...(q && whereMentions(q)),
-          AND: person ? { actor: { in: await listActors(tx, person) } } : {},
+          AND: actors ? { actor: { in: actors } } : {},
           tenantId,
           seq: { not: null, equals: seq ?? Prisma.skip, gte: from > 1 ? from : Prisma.skip, lt: below },
           at: { gte: since ?? Prisma.skip, lt: until ?? Prisma.skip },
