@@ -261,3 +261,23 @@ test("P4: removing the model records its key's deletion", async () => {
   });
   expect(items).toMatchObject([{ action: 'secret.deleted', details: { name: '@model', user: null } }]);
 });
+
+test('P6: a key that cannot go in a header is warned of, and a run names the cause', async () => {
+  const { admin, server, run } = await withModel('gemini', [
+    gemini({ content: { parts: [{ text: 'Done.' }] } }),
+  ]);
+  const setKey = (provider: string, apiKey: string) =>
+    admin.ok('PUT', '/v1/model', { provider, model: 'm', baseUrl: server.url, predict: false, apiKey });
+  for (const [provider, apiKey, cause] of [
+    ['anthropic', 'first’second', 'a character outside Latin-1'],
+    ['gemini', 'first\nsecond', 'a line break'],
+    ['openai', '\nsecond', 'a line break'],
+  ]) {
+    const refusal = `The secret @model cannot be sent in a header, since it holds ${cause}.`;
+    const { warnings } = await setKey(provider!, apiKey!);
+    expect((await run()).error).toEqual({ code: 'model_failed', message: `The model failed: ${refusal}` });
+    expect(warnings).toEqual([refusal]);
+  }
+  expect((await setKey('gemini', '\nsecond\r\n')).warnings).toEqual([]);
+  expect((await run()).status).toBe('succeeded');
+});

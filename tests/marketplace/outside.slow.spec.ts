@@ -146,3 +146,17 @@ test('P8: an install whose key is revoked during its download does not become cu
   expect((await owner.send('DELETE', '/api/marketplace/pins/acme')).status).toBe(404);
   expect(await owner.get('/api/marketplace/installed')).toEqual({ skills: [] });
 });
+
+test('P6: a token that cannot go in a header is named, and its value is not shown to a tenant', async () => {
+  const env = { SKILLYARD_REGISTRY_URL: storage.url, SKILLYARD_REGISTRY_TOKEN: 'first\nsecond' };
+  const misconfigured = await Stack.start(env, { workers: 0 });
+  try {
+    const { status, body } = await preview(await misconfigured.tenant(), 'weather');
+    expect([status, body.error]).toEqual([
+      502,
+      `The registry at ${storage.url} could not be read: The secret SKILLYARD_REGISTRY_TOKEN cannot be sent in a header, since it holds a line break.`,
+    ]);
+  } finally {
+    await misconfigured.stop();
+  }
+}, 120_000);

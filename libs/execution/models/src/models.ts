@@ -35,7 +35,7 @@ import {
 import { privateHostsFor, Tenants } from '#security/identity';
 import { Caches, type Cache } from '#platform/redis';
 import { Scrubber, Vault } from '#security/vault';
-import { languageModel, PROVIDER_OPTIONS } from './providers.js';
+import { checkApiKey, languageModel, PROVIDER_OPTIONS } from './providers.js';
 import { findRateLimit, RateLimitError } from './rate-limits.js';
 import { describeCut } from './reply-ending.js';
 import { findNumberFlaw, prepareReply } from './reply-text.js';
@@ -153,7 +153,7 @@ export class Models {
   }
 
   /** Warns of credentials that are not sent to the model. */
-  async checkCredentials(tenantId: string, { baseUrl }: ModelInfo): Promise<string[]> {
+  async checkCredentials(tenantId: string, { provider, baseUrl }: ModelInfo): Promise<string[]> {
     const secret = await this.vault.find(tenantId, MODEL_KEY_SECRET, null);
     const url = new URL(baseUrl);
     const destination = toDestination(url);
@@ -162,6 +162,12 @@ export class Models {
       warnings.push(
         `The stored key is for ${secret.hosts.join(', ')}, so no key is sent to ${formatDestination(destination)}.`,
       );
+    else if (secret)
+      try {
+        checkApiKey(provider, secret.value);
+      } catch (error) {
+        warnings.push(errorMessage(error));
+      }
     if (url.username || url.password)
       warnings.push(
         'The user and password in baseUrl are not sent, and any admin can read them. Use apiKey.',

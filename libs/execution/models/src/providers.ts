@@ -1,5 +1,6 @@
 import type { JSONValue, LanguageModel } from 'ai';
-import { isJsonObject, asObject, type JsonObject, type ModelInfo } from '#shared/contracts';
+import { checkSecretHeader } from '#security/vault';
+import { isJsonObject, asObject, MODEL_KEY_SECRET, type JsonObject, type ModelInfo } from '#shared/contracts';
 import { findCutReason } from '#shared/dialects';
 import { readError } from './rate-limits.js';
 
@@ -72,6 +73,11 @@ function adaptRequests(
   };
 }
 
+/** Refuses a key that cannot go in the provider's header. */
+export function checkApiKey(provider: Provider, apiKey: string): void {
+  checkSecretHeader(MODEL_KEY_SECRET, provider.startsWith('openai') ? `Bearer ${apiKey}` : apiKey);
+}
+
 /** `apiKey` is always given, even empty: left out, a provider would use the worker's own environment. */
 export async function languageModel(
   info: ModelInfo,
@@ -79,6 +85,7 @@ export async function languageModel(
   send: typeof fetch,
 ): Promise<LanguageModel> {
   const { provider, model } = info;
+  checkApiKey(provider, apiKey);
   const { origin, hostname, pathname } = new URL(info.baseUrl);
   const settings = { baseURL: origin + pathname, apiKey, fetch: adaptRequests(info, apiKey, send) };
   if (provider === 'anthropic') return (await import('@ai-sdk/anthropic')).createAnthropic(settings)(model);

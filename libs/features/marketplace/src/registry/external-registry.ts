@@ -17,6 +17,7 @@ import {
   PLATFORM_TENANT,
 } from '#shared/contracts';
 import { readBody, type Gate, type GateInit } from '#platform/egress';
+import { checkSecretHeader } from '#security/vault';
 import { PREVIEW_HEADER, REGISTRY_PATH, type Registry } from './registry.js';
 
 const TIMEOUT_MS = 60_000;
@@ -88,7 +89,8 @@ export class ExternalRegistry implements Registry {
     const { registryToken } = this.config;
     // Bundles may be kept elsewhere, and the token is for the registry alone.
     const addCredentials: GateInit['addCredentials'] = ({ origin }, sent) => {
-      if (registryToken && origin === this.base.origin) sent.set('authorization', `Bearer ${registryToken}`);
+      if (registryToken && origin === this.base.origin)
+        sent.set('authorization', this.toAuthorization(registryToken));
     };
     try {
       const response = await this.gate.fetch(
@@ -103,6 +105,15 @@ export class ExternalRegistry implements Registry {
       return bytes;
     } catch (error) {
       throw error instanceof Problem ? error : this.failure(`could not be read: ${errorMessage(error)}`);
+    }
+  }
+
+  /** A bad token is the operator's mistake, so it is not reported as the tenant's bad request. */
+  private toAuthorization(token: string): string {
+    try {
+      return checkSecretHeader('SKILLYARD_REGISTRY_TOKEN', `Bearer ${token}`);
+    } catch (error) {
+      throw this.failure(`could not be read: ${errorMessage(error)}`);
     }
   }
 
