@@ -2,6 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import pg from 'pg';
 import { Api } from '../support/api.js';
 import { runCli } from '../support/cli.js';
 import { useScriptedModel } from '../support/model.js';
@@ -306,6 +307,42 @@ test("P8: a cron that is paused while its skill's new version is read stays paus
   );
   await waitForCrons(admin);
   expect((await admin.get(`/v1/schedules/${id}`)).status).toBe('paused');
+});
+
+test('deleting a user whose key runs crons does not deadlock with reading them', async () => {
+  const { admin } = await withNightlyCron();
+  const installer = await admin.withKey({ role: 'admin' });
+  const install = (version: string, ids: string[]) => {
+    const skill = manifest('http://127.0.0.1:1');
+    const crons = ids.map((id) => ({ ...skill.crons[0], id }));
+    return installer.install({ 'manifest.json': { ...skill, version, crons } });
+  };
+  await install('2', ['a']);
+  await waitForCrons(admin);
+  const lock = new pg.Client(shared.env.SKILLYARD_DATABASE_URL);
+  await lock.connect();
+  const findBlockedBy = async (pid: number) => {
+    const blocked = 'SELECT pid FROM pg_stat_activity WHERE $1 = ANY (pg_blocking_pids(pid))';
+    return (await until(async () => (await shared.sql(blocked, [pid]))[0])).pid;
+  };
+  let deletion;
+  try {
+    const { rows } = await lock.query(
+      `SELECT pg_backend_pid() AS pid, pg_advisory_lock(hashtext('schedules'), hashtext($1))`,
+      [admin.tenantId],
+    );
+    // As when a person who was an admin becomes an agent.
+    const fixToUser = `UPDATE api_keys SET end_user = 'ada' WHERE id = $1`;
+    await install('3', ['a', 'b']);
+    const sync = await findBlockedBy(rows[0].pid);
+    await shared.sql(fixToUser, [installer.keyId]);
+    deletion = admin.send('DELETE', '/v1/users/ada');
+    await findBlockedBy(sync);
+  } finally {
+    await lock.end();
+  }
+  expect((await deletion).status).toBe(204);
+  expect((await admin.get('/v1/schedules')).items).toEqual([]);
 });
 
 test("a deleted cron comes back at its skill's next change, and the CLI says so", async () => {

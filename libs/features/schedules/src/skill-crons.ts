@@ -5,6 +5,7 @@ import { Catalog } from '#execution/catalog';
 import { Config } from '#platform/config';
 import {
   errorMessage,
+  findActorKey,
   PLATFORM_TENANT,
   publicName,
   shorten,
@@ -101,8 +102,12 @@ async function findOrCreateCronKey(
   { tenantId, installedBy }: CronOwner,
   skill: Skill,
 ): Promise<string | undefined> {
-  if (installedBy?.startsWith('key:'))
-    return (await tx.apiKey.findFirst({ where: { id: installedBy.slice('key:'.length) } }))?.id;
+  const keyId = findActorKey(installedBy);
+  if (keyId) {
+    // Deleting a key locks it and then its schedules, so this lock comes before `lockCrons`.
+    const exists = await tx.$executeRaw`SELECT FROM api_keys WHERE id = ${keyId}::uuid FOR KEY SHARE`;
+    return exists ? keyId : undefined;
+  }
   const name = `crons of ${skill.name}`;
   const tools = [`${skill.name}__*`, skill.name];
   const key = await tx.apiKey.findFirst({
@@ -231,8 +236,8 @@ export class SkillCrons implements OnApplicationBootstrap {
     declarer: DeclaringSkill,
     planned?: PlannedSkill,
   ): Promise<void> {
-    await lockCrons(tx, declarer);
     const keyId = planned && (await findOrCreateCronKey(tx, changed, planned.skill));
+    await lockCrons(tx, declarer);
     const kept = planned && keyId ? await this.store(tx, changed, declarer, keyId, planned) : [];
     await tx.schedule.deleteMany({ where: { ...declarer, id: { notIn: kept } } });
   }
