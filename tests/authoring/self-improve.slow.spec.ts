@@ -220,3 +220,23 @@ test.each([
   },
   120_000,
 );
+
+test('P8: a patch whose key is revoked before it is installed leaves no draft waiting', async () => {
+  const admin = await stack.tenant();
+  await admin.install({ 'SKILL.md': '---\nname: guide\ndescription: A guide.\n---\nOld.' });
+  const key = await admin.withKey({ maxTier: 'PRIVILEGED' });
+  const args = { action: 'patch', skill: 'guide', file: 'SKILL.md', old_text: 'Old.', new_text: 'New.' };
+  const skills = new pg.Client(stack.env.SKILLYARD_DATABASE_URL);
+  await skills.connect();
+  let call;
+  try {
+    await skills.query(`SELECT pg_advisory_lock(hashtext('skills'), hashtext($1))`, [admin.tenantId]);
+    call = await key.call('self_improve', args, { waitMs: 0 });
+    await until(async () => (await admin.get('/v1/drafts')).items.length);
+    await admin.ok('DELETE', `/v1/keys/${key.keyId}`);
+  } finally {
+    await skills.end();
+  }
+  expect(await admin.ended(call)).toMatchObject({ status: 'failed', error: { code: 'unauthenticated' } });
+  expect((await admin.get('/v1/drafts')).items).toEqual([]);
+});

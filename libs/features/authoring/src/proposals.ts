@@ -150,8 +150,9 @@ export class Proposals {
   async commit(author: Author, change: Change, signal: AbortSignal): Promise<ApprovedSkill> {
     const { id } = await this.propose(author, change, signal);
     return this.apply(author, id, signal).catch(async (error: unknown) => {
+      // The installer rejects it, since the author's key may have ended.
       if (!(error instanceof Problem && ['review_required', 'not_pending'].includes(error.code)))
-        await this.drafts.reject(author, id);
+        await this.drafts.reject({ tenantId: author.tenantId, actor: 'installer' }, id);
       throw error;
     });
   }
