@@ -180,3 +180,19 @@ test.each([true, false])(
     server.close();
   },
 );
+
+test.each([
+  ['authorization', 'first\nsecond', undefined],
+  ['authorization', '\ufeffkey', undefined],
+  ['idempotency-key', 'k', 'заказ-1'],
+])(
+  'a value that cannot go in the header %s is no outage, and is not quoted',
+  async (name, key, idempotencyKey) => {
+    const { url } = await scripted();
+    const client = new Skillyard({ url, key, retries: 0 });
+    await expect(client.request('POST', '/v1/calls', { idempotencyKey })).rejects.toMatchObject({
+      code: 'invalid_request',
+      message: `The header ${name} cannot be sent as it is. Look for a line break or a character outside Latin-1.`,
+    });
+  },
+);

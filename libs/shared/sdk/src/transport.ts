@@ -72,6 +72,23 @@ async function readError(response: Response): Promise<SkillyardError> {
   return new SkillyardError(status, problem.code ?? 'http_error', problem.error, problem as ProblemBody);
 }
 
+/** `fetch` would refuse a bad value as if the network had failed, and quote it, though it may be the key. */
+function toHeaders(values: Record<string, string>): Headers {
+  const headers = new Headers();
+  for (const [name, value] of Object.entries(values)) {
+    try {
+      headers.append(name, value);
+    } catch {
+      throw new SkillyardError(
+        0,
+        'invalid_request',
+        `The header ${name} cannot be sent as it is. Look for a line break or a character outside Latin-1.`,
+      );
+    }
+  }
+  return headers;
+}
+
 /** Untyped requests, with errors as exceptions and retries where they are safe. */
 export class Transport {
   constructor(protected readonly options: ClientOptions) {}
@@ -151,14 +168,14 @@ export class Transport {
       method,
       signal,
       body: encoded,
-      headers: {
+      headers: toHeaders({
         ...(key && { authorization: `Bearer ${key}` }),
         ...(tenant && { 'skillyard-tenant': tenant }),
         ...(typeof encoded === 'string' && { 'content-type': 'application/json' }),
         ...(idempotencyKey && { 'idempotency-key': idempotencyKey }),
         ...this.options.headers,
         ...headers,
-      },
+      }),
     }).catch(() => {
       signal?.throwIfAborted();
       throw new SkillyardError(0, 'unreachable', `No Skillyard answers at ${url.origin}.`);
