@@ -5,8 +5,6 @@ import { formatDestination, type Destination } from './addresses.js';
 
 /** Carries a reply's `Content-Encoding` past the decoders, which remove that header. */
 const GIVEN_ENCODING = 'skillyard-given-encoding';
-/** Node's zstd decoder takes a cut stream for a whole one, and each Brotli decoder may hold 16 MiB. */
-const REFUSED_ENCODINGS = /zstd|\bbr\b.*,|,.*\bbr\b/i;
 /** One unknown encoding in a list keeps the others from being undone. Labels such as `utf-8` do no harm. */
 const COMPRESSED = /gzip|deflate|compress|\b(br|xz|bzip2|lz4)\b/i;
 const MAX_BROTLI_REPLIES = 32;
@@ -82,10 +80,12 @@ export function withCheckedBody(
   // An error is let through, since its status says more.
   const isStillCompressed =
     response.status < 400 && encoding !== '' && COMPRESSED.test(headers.get('content-encoding') ?? '');
+  const isBrotli = /\bbr\b/i.test(encoding);
+  // Node's zstd decoder takes a cut stream for a whole one, and each Brotli decoder may hold 16 MiB.
+  const isUnsafe = /zstd/i.test(encoding) || (isBrotli && encoding.includes(','));
   // Quoted whole, since a secret that is cut cannot be masked.
-  if (isStillCompressed || REFUSED_ENCODINGS.test(encoding))
-    refuse(`it replied in the encoding ${encoding}, which is not supported`);
-  if (/\bbr\b/i.test(encoding)) {
+  if (isStillCompressed || isUnsafe) refuse(`it replied in the encoding ${encoding}, which is not supported`);
+  if (isBrotli) {
     const uncount =
       countBrotliBody(tenantId, reader) ??
       refuse(`it replied in Brotli, and ${MAX_BROTLI_REPLIES} such replies are open already`);
