@@ -15,3 +15,12 @@ test('P8: a request with another Host is served, and its output says that the he
   expect(server.requests[0]!.headers.host).toBe(server.host);
   expect((await send(server.host)).output).not.toContain('Host');
 });
+
+test('a given Content-Length is replaced by the length of the body', async () => {
+  const [admin, server] = [await stack.tenant(), await startUpstream()];
+  // Counted in characters, as a model would.
+  const args = { url: server.url, method: 'POST', body: 'café', headers: { 'Content-Length': '4' } };
+  expect((await admin.call('http_request', args, { timeoutMs: 5000 })).status).toBe('succeeded');
+  expect(server.requests).toMatchObject([{ body: 'café', headers: { 'content-length': '5' } }]);
+  expect((await admin.call('http_request', args, { dryRun: true })).output).not.toContain('content-length');
+});

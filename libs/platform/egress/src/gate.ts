@@ -106,6 +106,8 @@ export class Gate {
     let url = parseWebUrl(target);
     let { method = 'GET', body, upload } = init;
     const headers = new Headers(init.headers);
+    // `fetch` counts the body itself, and hangs if it is given a smaller length.
+    headers.delete('content-length');
     // Headers that were copied from a browser ask for encodings that are limited or refused here.
     const asked = headers.get('accept-encoding');
     if (asked === null ? !headers.has('range') : /\b(br|zstd)\b/i.test(asked))

@@ -73,7 +73,7 @@ function buildRequest(args: Args): HttpRequest {
     throw new Problem('invalid_arguments', `headers: give at most ${MAX_HEADERS}.`);
   const headers = new Headers(args.headers);
   // `fetch` sets these itself, so a dry run must not show the given values.
-  for (const name of ['host', 'sec-fetch-mode']) headers.delete(name);
+  for (const name of ['host', 'content-length', 'sec-fetch-mode']) headers.delete(name);
   if (file && text !== undefined) throw new Problem('invalid_arguments', 'Give either body or file.');
   if (file && ['GET', 'HEAD'].includes(method))
     throw new Problem('invalid_arguments', `file: needs a method such as POST or PUT, not ${method}.`);
