@@ -10,6 +10,7 @@ import type { Api } from '../support/api.js';
 import { makeCertificate } from '../support/certificate.js';
 import { describeIf } from '../support/needs.js';
 import { Stack } from '../support/stack.js';
+import { startUpstream } from '../support/upstream.js';
 import { hasDovecot, PASSWORD, startDovecot, startSmtp } from './mail-servers.js';
 
 const certificate = makeCertificate();
@@ -69,6 +70,18 @@ test('SMTP alone is enough to send, and line breaks never become headers', async
     'Sent to bo@example.org. The server refused nobody@example.org.',
   );
   expect((await failure({ action: 'inbox' })).message).toContain('needs "imap"');
+});
+
+test("P8: an http_request's output is attached without its status line", async () => {
+  const api = await Stack.shared().tenant();
+  const rows = 'a,b\n'.repeat(5000);
+  const server = await startUpstream((_, response) => response.end(rows));
+  const smtp = await startSmtp(certificate);
+  await setAccount(api, { smtp: `smtp://${smtp.host}` });
+  const { artifacts } = await api.call('http_request', { url: server.url });
+  await api.call('gmail', { ...letter, attachments: [artifacts[0].id] });
+  const { attachments } = await PostalMime.parse(smtp.received[0]!.raw, { attachmentEncoding: 'utf8' });
+  expect(attachments[0]!.content).toBe(rows);
 });
 
 test.each([

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { Injectable, Module } from '@nestjs/common';
 import mime from 'mime';
-import { StorageModule, Blobs, type BlobInfo } from '#platform/storage';
+import { StorageModule, Blobs, type BlobInfo, type StoredBlob } from '#platform/storage';
 import { Calls, CallsModule, type RunningCall } from '#execution/calls';
 import { idSchema, notFound, Problem, type Call, type FileInfo, type Principal } from '#shared/contracts';
 import { findOverflow } from '#shared/dialects';
@@ -45,16 +45,19 @@ export function assertUnmasked({ name, redacted }: Pick<OpenFile, 'name' | 'reda
 }
 
 /** Whether an artifact holds only part of what its call produced. */
-export function isCutArtifact(blob: BlobInfo, earlier: Call, maxFileBytes: number): boolean {
+function isCutArtifact(blob: BlobInfo, earlier: Call, maxFileBytes: number): boolean {
   return (
     (findOverflow(earlier).text?.id === blob.id && earlier.incomplete === true) ||
     (earlier.truncated && blob.size > maxFileBytes - MAX_CHARACTER_BYTES)
   );
 }
 
-export function assertWhole({ name, isCut }: Pick<OpenFile, 'name' | 'isCut'>): void {
+/** An artifact as it is sent to another service. */
+export function toSentFile(file: OpenFile): OpenFile {
+  const { name, isCut } = file;
   if (isCut)
     throw new Problem('too_large', `${name} holds only part of a result, so it cannot be sent as a file.`);
+  return toPassedOn(file);
 }
 
 /** The files that a running call may use: the user's workspace, and artifacts of the same key and user. */
@@ -76,8 +79,7 @@ export class CallFiles {
       if (file.source === 'artifact') {
         const found = await this.findArtifact(call, file.id);
         if (!found) throw notFound('artifact');
-        assertWhole(found);
-        return describe(file, toPassedOn(found));
+        return describe(file, toSentFile(found));
       }
       const address = { path: file.path, user: call.user ?? undefined, callId: call.id };
       // Starting a sandbox and copying from it are not the request's own time.
@@ -99,7 +101,11 @@ export class CallFiles {
     const id = parseId(given);
     const blob = id && (await this.blobs.find(call.tenant.id, id));
     const earlier = blob && blob.callId && (await this.findCall(call, blob.callId));
-    if (!earlier) return undefined;
+    return earlier ? this.openArtifact(call, blob, earlier) : undefined;
+  }
+
+  /** For a blob of `earlier`, a call that the caller has been shown to be allowed to read. */
+  openArtifact(call: Pick<Caller, 'tenant' | 'maxFileBytes'>, blob: StoredBlob, earlier: Call): OpenFile {
     const isOutput = findOverflow(earlier).text?.id === blob.id;
     return {
       ...this.openBlob(call, blob),
@@ -129,7 +135,7 @@ export class CallFiles {
       : this.workspace.put(principal, address, file.read());
   }
 
-  private openBlob({ tenant }: Caller, blob: BlobInfo): OpenFile {
+  private openBlob({ tenant }: Pick<Caller, 'tenant'>, blob: BlobInfo): OpenFile {
     const { name, contentType, size } = blob;
     return { name, contentType, size, blob, read: () => this.blobs.read(tenant.id, blob) };
   }

@@ -1,12 +1,13 @@
 import { posix } from 'node:path';
+import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { Injectable } from '@nestjs/common';
-import { Blobs, type BlobInfo } from '#platform/storage';
+import { Blobs } from '#platform/storage';
 import type { ReplyMemory } from '#platform/egress';
 import { Calls, type RunningCall } from '#execution/calls';
 import { MIB, notFound, Problem, type Principal } from '#shared/contracts';
 import { RunEngine } from '#features/runs';
-import { assertUnmasked, assertWhole, isCutArtifact, WorkspaceFiles } from '#execution/runtimes';
+import { CallFiles, toSentFile, WorkspaceFiles, type OpenFile } from '#execution/runtimes';
 import type { OutgoingMail } from './smtp.js';
 
 const MAX_TOTAL_BYTES = 25 * MIB;
@@ -19,44 +20,44 @@ type Caller = Pick<RunningCall, 'tenant' | 'keyId' | 'user' | 'maxFileBytes'>;
 export class Attachments {
   constructor(
     private readonly engine: RunEngine,
-    private readonly files: WorkspaceFiles,
+    private readonly workspace: WorkspaceFiles,
+    private readonly files: CallFiles,
     private readonly blobs: Blobs,
     private readonly calls: Calls,
   ) {}
 
   /** Each source is a workspace path, or an artifact's id or address. */
   async load(call: Caller, sources: string[], memory: ReplyMemory): Promise<OutgoingMail['attachments']> {
-    const attachments = [];
+    const attachments: OutgoingMail['attachments'] = [];
     let room = MAX_TOTAL_BYTES;
+    const attach = async ({ name, contentType, size, read }: OpenFile): Promise<void> => {
+      if ((room -= size) < 0)
+        throw new Problem('too_large', `Attachments may take ${MAX_TOTAL_BYTES / MIB} MiB in all.`);
+      await memory.add(size);
+      attachments.push({
+        filename: posix.basename(name),
+        contentType,
+        content: await buffer(Readable.from(read())),
+      });
+    };
     for (const source of sources) {
       const principal = await this.engine.loadPrincipal(call);
       const id = ARTIFACT.exec(source)?.[1];
-      const blob = id
-        ? await this.findArtifact(principal, call, id)
-        : await this.files.copyOut(principal, { path: source, user: call.user ?? undefined });
-      try {
-        if ((room -= blob.size) < 0)
-          throw new Problem('too_large', `Attachments may take ${MAX_TOTAL_BYTES / MIB} MiB in all.`);
-        await memory.add(blob.size);
-        const content = await buffer(this.blobs.read(principal.tenantId, blob));
-        attachments.push({ filename: posix.basename(blob.name), contentType: blob.contentType, content });
-      } finally {
-        if (!id) await this.blobs.remove(principal.tenantId, blob.id);
+      if (id) await attach(await this.findArtifact(principal, call, id));
+      else {
+        const copy = await this.workspace.copyOut(principal, { path: source, user: call.user ?? undefined });
+        await attach({ ...copy, read: () => this.blobs.read(principal.tenantId, copy) }).finally(() =>
+          this.blobs.remove(principal.tenantId, copy.id),
+        );
       }
     }
     return attachments;
   }
 
-  private async findArtifact(
-    principal: Principal,
-    { user, maxFileBytes }: Caller,
-    id: string,
-  ): Promise<BlobInfo> {
+  private async findArtifact(principal: Principal, call: Caller, id: string): Promise<OpenFile> {
     const blob = await this.blobs.describe(principal.tenantId, id);
     const earlier = blob.callId && (await this.calls.get(principal, blob.callId));
-    if (!earlier || earlier.user !== user) throw notFound('artifact');
-    assertUnmasked(blob);
-    assertWhole({ name: blob.name, isCut: isCutArtifact(blob, earlier, maxFileBytes) });
-    return blob;
+    if (!earlier || earlier.user !== call.user) throw notFound('artifact');
+    return toSentFile(this.files.openArtifact(call, blob, earlier));
   }
 }
