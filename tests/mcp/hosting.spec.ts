@@ -13,7 +13,15 @@ import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';
 import { startNotebook } from './stateful-server.js';
-import { addConnector, modernClient, PIXEL, said, startMcpServer, v1Client } from './support.js';
+import {
+  addConnector,
+  batchingClient,
+  modernClient,
+  PIXEL,
+  said,
+  startMcpServer,
+  v1Client,
+} from './support.js';
 
 let notebook: Awaited<ReturnType<typeof startNotebook>>;
 beforeAll(async () => void (notebook = await startNotebook()));
@@ -358,6 +366,14 @@ test('a lost session is reported again if the call that was to report it ended w
 });
 
 const rawNumber = (digits: string) => (JSON as any).rawJSON(digits);
+
+test('P8: an answer in a batch reaches the server', async () => {
+  const client = await batchingClient(await tenantWithNotebook(), { capabilities });
+  client.setRequestHandler(ElicitRequestSchema, () => accept('yes'));
+  expect(await client.callTool({ name: 'nb__ask', arguments: { question: 'Go?' } })).toMatchObject(
+    said('Go? yes'),
+  );
+});
 
 test('P8: an answer whose integer would be rounded reaches the server as an error', async () => {
   const client = await modernClient(await tenantWithNotebook(), { capabilities });

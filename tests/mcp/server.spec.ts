@@ -4,7 +4,16 @@ import { fliiq } from '../skills/samples.js';
 import type { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
-import { addConnector, modernClient, PIXEL, progress, said, startMcpServer, v1Client } from './support.js';
+import {
+  addConnector,
+  batchingClient,
+  modernClient,
+  PIXEL,
+  progress,
+  said,
+  startMcpServer,
+  v1Client,
+} from './support.js';
 
 const weather = {
   name: 'weather',
@@ -146,6 +155,16 @@ describe.each([
       isError: false,
     });
   });
+});
+
+test('P8: a cancellation in a batch cancels the call', async () => {
+  const own = await admin.withKey({});
+  const [client, abort] = [await batchingClient(own), new AbortController()];
+  const onprogress = ({ message }: any) => message.includes('working') && abort.abort();
+  await expect(
+    client.callTool({ name: 'up__endless' }, undefined, { signal: abort.signal, onprogress }),
+  ).rejects.toThrow();
+  await until(async () => (await own.get('/v1/calls')).items[0].status === 'cancelled');
 });
 
 test('held and long calls become tasks, which only their key can reach', async () => {

@@ -105,3 +105,13 @@ export async function v1Client({ url, key }: Api, { headers = {}, capabilities =
   opened.push(client);
   return client;
 }
+
+/** The 1.x client, sending its notifications and answers in batches, as 2025-03-26 allows. */
+export async function batchingClient(api: Api, options?: Parameters<typeof v1Client>[1]) {
+  const client = await v1Client(api, options);
+  const transport = client.transport!;
+  const send = transport.send.bind(transport);
+  transport.send = (message, sendOptions) =>
+    send('id' in message && 'method' in message ? message : ([message] as any), sendOptions);
+  return client;
+}

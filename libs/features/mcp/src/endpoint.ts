@@ -31,6 +31,8 @@ import { McpResults } from './results.js';
 import type { Serve } from './server.js';
 
 const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
+/** The SDK refuses a longer batch. */
+const MAX_BATCH_MESSAGES = 100;
 
 /** The MCP server. It keeps nothing in memory between requests, so any gateway can answer any of them. */
 @Injectable()
@@ -62,12 +64,13 @@ export class McpEndpoint {
   ): Promise<void> {
     this.assertOwnOrigin(request);
     await runPaced(caller.principal.tenantId, () => assertQuickToParse(body));
-    const { id, method, params } = asObject(body);
+    const { method, params } = asObject(body);
     // The session id tells apart the clients that share a key. Only a log level is kept under it.
     if (method === 'initialize')
       response.setHeader('mcp-session-id', newConnectionId(asObject(asObject(params).capabilities)));
-    if (method === 'notifications/cancelled') this.cancellations.announce(caller, asObject(params).requestId);
-    if (method === undefined) await this.takeAnswer(caller, id, body);
+    const messages = [body].flat();
+    if (messages.length <= MAX_BATCH_MESSAGES)
+      for (const message of messages) await this.forward(caller, message);
     const { tools, calls, results, skills, cancellations, hosted, inputs, listChanges, logLevels } = this;
     this.serve ??= import('./server.js').then(({ startServer }) =>
       startServer(
@@ -116,6 +119,13 @@ export class McpEndpoint {
     const own = [...LOOPBACK, new URL(resolvePublicUrl(this.config)).hostname];
     if (origin !== undefined && !own.includes(URL.parse(origin)?.hostname ?? ''))
       throw new Problem('forbidden', 'Pages of another origin may not use the MCP server.');
+  }
+
+  /** A cancellation or an answer is about an earlier request, which the SDK does not know and any gateway may hold. */
+  private async forward(caller: McpCaller, message: unknown): Promise<void> {
+    const { id, method, params } = asObject(message);
+    if (method === 'notifications/cancelled') this.cancellations.announce(caller, asObject(params).requestId);
+    if (method === undefined) await this.takeAnswer(caller, id, message);
   }
 
   /** A 2025 client answers a request for input with a message of its own. */
