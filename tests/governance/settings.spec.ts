@@ -1,4 +1,5 @@
 import { expect, jest, test } from '@jest/globals';
+import { addConnector, startMcpServer } from '../mcp/support.js';
 import { checkVariableNames } from '#platform/config';
 import { TIERS } from '#shared/contracts';
 import { loadSkill } from '#shared/formats';
@@ -84,6 +85,37 @@ test('P8: so is a condition on a path or method that no call of its tools can ha
     [],
   );
   expect(await check('echo', `args.message.split(' ').exists(path, path == 'a')`)).toEqual([]);
+});
+
+test('P8: so is a misspelled field however it is read, and a text that an argument never holds', async () => {
+  const admin = await stack.tenant();
+  const properties = {
+    env: { type: 'string', enum: ['prod', 'dev'] },
+    force: { type: 'boolean' },
+    note: { type: 'string' },
+    owner: { type: 'object', properties: { name: { type: 'string' } } },
+    labels: { type: 'object' },
+  };
+  const server = await startMcpServer([{ name: 'deploy', inputSchema: { type: 'object', properties } }]);
+  await addConnector(admin, 'ops', server);
+  const check = async (when: string) =>
+    (await admin.ok('POST', '/v1/policy/test', { rules: [{ tool: 'ops__*', when, effect: 'deny' }] }))
+      .warnings;
+  expect(
+    await check(`'forse' in args || args.?evn.hasValue() || args["noet"] == 'a' || has(args.owner.nmae)`),
+  ).toEqual(like(/"forse" .*are: force/, /"evn" /, /"noet" /, /"nmae" .*are: name/));
+  expect(await check(`has(tool.readonly) || person != null && 'sre' in person.group`)).toEqual(
+    like(/"readonly" .*are: readOnly/, /"group" .*are: groups/),
+  );
+  expect(await check(`args.env == 'Prod' || args['force'] == 'true' || tool.readOnly == 'false'`)).toEqual(
+    like(/"Prod" .*are: prod/, /args.force is never text/, /tool.readOnly is never text/),
+  );
+  for (const when of [
+    `args.env in ['prod', 'dev'] && args.force == true && args.note == 'args.x' && args.owner.name.size() > 1`,
+    `'team' in args.labels && args.labels.team == 'a' && 'a' + 'b' in args && args.env.upperAscii() == 'PROD'`,
+    `args.labels.exists(key, key.size() > 1) || [args.owner].exists(person, person.name == 'a')`,
+  ])
+    expect(await check(when)).toEqual([]);
 });
 
 test('P8: so is a webhook, a key, a secret or a tenant that names nothing', async () => {

@@ -21,6 +21,13 @@ export interface PolicyRequest {
   user: string | null;
 }
 
+/** The fields of each variable that has fixed ones. */
+export const CONDITION_FIELDS: Record<string, string[]> = {
+  key: ['id', 'name', 'role', 'maxTier'],
+  person: ['email', 'groups'],
+  tool: ['name', 'tier', 'method', 'readOnly', 'destructive'],
+};
+
 const FILE_TOOLS = ['builtin:read_file', 'builtin:write_file'];
 const READING_METHODS = ['GET', 'HEAD', 'OPTIONS'];
 

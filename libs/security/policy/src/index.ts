@@ -4,5 +4,5 @@ export * from './policy.module.js';
 export * from './redactors.js';
 export { assertPolicyCompiles } from './thread-jobs.js';
 export { findCallPermissions, intersectCallPermissions } from './call-permissions.js';
-export { hasMethod, hasPath } from './condition-variables.js';
+export { CONDITION_FIELDS, hasMethod, hasPath } from './condition-variables.js';
 export { toShellRequest } from './skill-commands.js';
