@@ -2,6 +2,7 @@ import js from '@eslint/js';
 import nx from '@nx/eslint-plugin';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import reactHooks from 'eslint-plugin-react-hooks';
+import regexp from 'eslint-plugin-regexp';
 import globals from 'globals';
 import ts from 'typescript-eslint';
 import { databaseRules } from './tools/eslint/database.js';
@@ -51,6 +52,16 @@ export default defineConfig(
   ),
   forbidGroups(['apps/console/**'], GROUPS.slice(0, -1), 'The console can import only libs/shared.'),
   databaseRules,
+  {
+    // A slow search of one tenant's text would hold up every tenant's calls.
+    files: ['{libs,apps/gateway,apps/worker}/**/*.ts'],
+    ignores: ['**/*.spec.ts'],
+    plugins: { regexp },
+    rules: {
+      'regexp/no-super-linear-backtracking': ['error', { report: 'potential' }],
+      'regexp/no-super-linear-move': ['error', { report: 'potential' }],
+    },
+  },
   {
     files: ['apps/console/src/**'],
     plugins: { 'react-hooks': reactHooks },

@@ -33,7 +33,7 @@ function parseInterval(text: string): Interval | undefined {
   const parts: Interval[] = [];
   const rest = text
     .replace(/^[\d.]+$/, '$&m')
-    .replace(/(\d+(?:\.\d+)?)? ?(\p{L}+)/gu, (whole, count: string | undefined, name: string) => {
+    .replace(/((?<!\d)\d+(?:\.\d+)?)? ?(\p{L}+)/gu, (whole, count: string | undefined, name: string) => {
       const [, size, unit] = UNITS.find(([names]) => names.test(name)) ?? [];
       if (!size || !unit) return name === 'and' && !count ? '' : whole;
       // `second hour` and `week day` are not sums.
@@ -63,7 +63,7 @@ async function readPhrase(text: string, now: Temporal.ZonedDateTime): Promise<Pa
     [es, `en ${given}`],
   ] as const) {
     const [found] = language.parse(phrase, reference);
-    if (found && !found.end && /^\s*(at|on|el|a las)?\W*$/i.test(phrase.replace(found.text, '')))
+    if (found && !found.end && /^(\s*(at|on|el|a las))?\W*$/i.test(phrase.replace(found.text, '')))
       return found.start;
   }
   return refuse(
@@ -108,7 +108,7 @@ async function parseMoment(
 ): Promise<number> {
   if (/^\d{4}-\d\d-\d\d([T ][\d:.]+(Z|[+-][\d:]+)?)?$/i.test(text)) {
     try {
-      if (/:.*[Z+-]/i.test(text)) return Temporal.Instant.from(text).epochMilliseconds;
+      if (/:[^:]*[Z+-]/i.test(text)) return Temporal.Instant.from(text).epochMilliseconds;
       const clock =
         text.length > 10
           ? Temporal.PlainDateTime.from(text)
@@ -118,7 +118,7 @@ async function parseMoment(
       return refuse(`"${text}" is not a real date and time.`);
     }
   }
-  const delay = /\d.*\p{L}/u.test(text) && parseInterval(text.toLowerCase().replace(/^(in|en) /, ''));
+  const delay = /\d\D*\p{L}/u.test(text) && parseInterval(text.toLowerCase().replace(/^(in|en) /, ''));
   return delay ? now.add({ [delay.unit]: delay.count }).epochMilliseconds : parsePhrase(text, now, time);
 }
 

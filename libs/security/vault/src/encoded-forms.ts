@@ -78,7 +78,10 @@ function markupSpellings(value: string): string[] {
   return MARKUP_ESCAPES.map((escapes) => text.replace(/["'`+=/]/g, (sign) => escapes[sign] ?? sign));
 }
 
-const toBase64 = (value: string): string => Buffer.from(value).toString('base64').replace(/=+$/, '');
+const toBase64 = (value: string): string =>
+  Buffer.from(value)
+    .toString('base64')
+    .replace(/(?<!=)=+$/, '');
 
 /** Inside longer base64, as in Basic credentials: the characters that depend on the value alone, at each offset. */
 function embeddedBase64(value: string): string[] {

@@ -31,7 +31,7 @@ function fillTemplate(
   encodedFor: (name: string) => string | undefined,
   count: TextCounter,
 ): URL {
-  const [, origin = '', path = '', query = ''] = /^(\w+:\/\/[^/?]*)?([^?]*)\??(.*)$/s.exec(template) ?? [];
+  const [, origin = '', path = '', query = ''] = /^(\w+:\/\/[^/?]*)?([^?]*)\??(.*)/s.exec(template) ?? [];
   const fill = (part: string, textFor: (name: string) => string): string =>
     part.replace(/\{([^{}]+)\}/g, (_, name: string) => count(textFor(name)));
   const segmentFor = (name: string): string => {

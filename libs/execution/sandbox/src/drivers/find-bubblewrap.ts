@@ -17,7 +17,7 @@ export async function findBubblewrap(programs = PROGRAMS): Promise<string> {
   let [tooOldMessage, refusalMessage] = ['', ''];
   for (const program of programs) {
     const { stdout } = await run(program, ['--version']).catch(() => ({ stdout: '' }));
-    const [version, major, minor] = /(\d+)\.(\d+)\S*/.exec(stdout) ?? [];
+    const [version, major, minor] = /(?<!\d)(\d+)\.(\d+)\S*/.exec(stdout) ?? [];
     if (!version) continue;
     if (major === '0' && Number(minor) < MIN_MINOR_VERSION) {
       tooOldMessage = `bubblewrap ${version} is too old. Install 0.${MIN_MINOR_VERSION} or later, or start Docker.`;

@@ -139,7 +139,7 @@ export class SecretPlaceholders {
     await runPaced(tenantId, () => {
       for (const [replacement, { value }] of bound) scrubber.add(value, { replacement });
       for (const [sent, replacement] of this.basics)
-        for (const value of [sent, sent.replace(/=+$/, '')])
+        for (const value of [sent, sent.replace(/(?<!=)=+$/, '')])
           scrubber.add(value, { replacement, alsoMaskParts: false });
     });
     await scrubber.prepare();

@@ -43,7 +43,7 @@ async function checkAddresses(argument: string, text: string): Promise<void> {
     hasLostAddress ||
     /\p{Cc}/u.test(text) ||
     addresses.length === 0 ||
-    addresses.some(({ address }) => !/^\S+@\S+$/.test(address))
+    addresses.some(({ address }) => !/^\S[^\s@]*@\S+$/.test(address))
   )
     throw new Problem(
       'invalid_arguments',

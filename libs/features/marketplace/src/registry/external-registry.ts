@@ -42,7 +42,7 @@ export class ExternalRegistry implements Registry {
     private readonly config: Config,
     private readonly gate: Gate,
   ) {
-    this.base = new URL(`${url.replace(/(\/api\/v1)?\/*$/, '')}${REGISTRY_PATH}/`);
+    this.base = new URL(`${url.replace(/(?:\/api\/v1|(?<!\/))\/*$/, '')}${REGISTRY_PATH}/`);
     this.source = this.base.origin;
   }
 

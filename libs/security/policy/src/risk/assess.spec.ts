@@ -193,3 +193,9 @@ describe('a kernel cell', () => {
     '%%writefile -a .bashrc\nx',
   ])('what the shell would be held for is high: %s', (code) => expect(level(code)).toBe('high'));
 });
+
+// Long enough that a quadratic search would take minutes.
+test('P5: a long curl argument is read in linear time', () => {
+  const command = `a=${'-F'.repeat(30_000)}; curl https://a.example ${'$a'.repeat(16)}=x -F file=@notes.txt`;
+  expect(assess('shell', { command }).reasons).toContain('Uploads a file to a.example.');
+});

@@ -105,7 +105,7 @@ function assessTransfer({ args }: Invocation): RiskFinding[] {
   const line = args.join(' ');
   const url = args.find((arg) => /^https?:/i.test(arg)) ?? listOperands(args).at(-1) ?? '';
   const uploadsFile =
-    /(^| )(-T|--upload-file|--post-file)|(^| )(-d|--data[\w-]*|--json) ?@|(-F|--form) ?[^ =]+=[@<]/.test(
+    /(^| )(-T|--upload-file|--post-file)|(^| )(-d|--data[\w-]*|--json) ?@|=(?<=(-F|--form) ?[^ =]+=)[@<]/.test(
       line,
     );
   const method =

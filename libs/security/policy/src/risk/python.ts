@@ -60,7 +60,7 @@ function findCalls(source: string): PythonCall[] {
       if (name !== 'CallExpression' || !node.firstChild) return;
       const text = sourceText(node);
       const callee = sourceText(node.firstChild).replace(/^__import__\(['"](\w+)['"]\)/, '$1');
-      const isLiteral = /^[\w.]+\(\s*\[?\s*r?("[^"]*"|'[^']*')\s*[,)\]]/.test(text);
+      const isLiteral = /^[\w.]+\(\s*(?:\[\s*)?r?("[^"]*"|'[^']*')\s*[,)\]]/.test(text);
       open.push({
         name: callee.replace(/^\w+/, (root) => aliases.get(root) ?? root),
         argumentsAt: node.firstChild.to,

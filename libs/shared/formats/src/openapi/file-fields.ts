@@ -61,7 +61,9 @@ export function fileField(
   schema: JsonObject,
   encoding: JsonObject,
 ): FileField | undefined {
-  const encodedAs = asString(encoding.contentType).split(/ *, */).filter(Boolean);
+  const encodedAs = asString(encoding.contentType)
+    .split(/(?:(?<! ) +)?, */)
+    .filter(Boolean);
   const isEncodedAsFile = encodedAs.some((type) => !isJsonType(type) && !/^text\/plain|xml/i.test(type));
   // From 3.1 on, a part with no type is binary.
   const untypedIsBinary = /^3\.[1-9]/.test(asText(document.openapi)) && !encodedAs.some(isJsonType);

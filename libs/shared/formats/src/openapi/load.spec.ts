@@ -190,3 +190,16 @@ paths:
   const { tools }: any = loadOpenApi(new Map([['openapi.yaml', Buffer.from(text)]]));
   expect(tools[0].inputSchema.properties.a).toEqual({ type, description: `Default: ${described}.` });
 });
+
+// Long enough that a quadratic search would not end.
+test("P5: a part's list of types is split in linear time", () => {
+  const long = `image/gif;${' '.repeat(2_000_000)}a=b`;
+  const form = {
+    schema: { type: 'object', properties: { photo: { type: 'string', format: 'binary' } } },
+    encoding: { photo: { contentType: `image/png ,  image/jpeg,${long}` } },
+  };
+  const paths = { '/a': { post: { requestBody: { content: { 'multipart/form-data': form } } } } };
+  expect(JSON.stringify(load({ ...servers('https://a.example'), paths }).tools)).toContain(
+    '"fileTypes":["image/png","image/jpeg","image/gif;',
+  );
+});

@@ -57,7 +57,7 @@ export class SecretCollector {
       for (const [name, text] of Object.entries(texts)) texts[name] = this.takeKnown(text, `${part}.${name}`);
     }
     // The host must stay, since it says where the credentials go.
-    clean.url &&= clean.url.replace(/(?<=:\/\/[^/]+)\/.*/s, (rest) => this.takeKnown(rest, 'url'));
+    clean.url &&= clean.url.replace(/\/(?<=:\/\/[^/]+\/).*/s, (rest) => this.takeKnown(rest, 'url'));
     return clean;
   }
 

@@ -68,7 +68,7 @@ const toConnectorName = (given: string): string =>
     .replaceAll(/[^\w-]+/g, '-')
     .replace(/^[_-]+/, '')
     .slice(0, 64)
-    .replace(/-+$/, '') || 'server';
+    .replace(/(?<!-)-+$/, '') || 'server';
 
 function convertRemote(
   name: string,

@@ -35,7 +35,7 @@ export const programName = (command: string): string =>
 
 /** Quotes count around a word, or around the value of `NAME=` or `--option=`. */
 const splitWords = (line: string): string[] =>
-  (line.match(/[\w-]+=(?:"[^"]*"|'[^']*')(?!\S)|"[^"]*"|'[^']*'|\S+/g) ?? []).map((word) =>
+  (line.match(/(?<![\w-])[\w-]+=(?:"[^"]*"|'[^']*')(?!\S)|"[^"]*"|'[^']*'|\S+/g) ?? []).map((word) =>
     word.replace(/^([\w-]+=)?(?:"([^"]*)"|'([^']*)')$/, '$1$2$3'),
   );
 
