@@ -6,8 +6,8 @@ const MAX_CHECKED_FIELDS = 200;
 const MIN_SUBSTRING_CHARS = 4;
 /** Arguments that callers set to a round number by habit. */
 const SIZE_NAME = /limit|^max|size$|page|offset|^top|timeout/i;
-/** A number on its own, and not a part of a time, a date, a version or an identifier. */
-const NUMBER = /(?<![\w.]|\d[:-])\d+(?:\.\d+)?(?!\w|[.:-]\d)/g;
+/** A number on its own or before a unit, as in `25ms`, and not a part of a time, a date, a version or an identifier. */
+const NUMBER = /(?<![\w.]|\d[:-])\d+(?:\.\d+)?(?=[a-z]{0,4}(?!\w|[.:-]\d))/gi;
 const THOUSANDS_COMMA = /(?<=\d),(?=\d{3}\b)/g;
 const JSON_KEY = /"[^"\n]{1,200}":/g;
 

@@ -105,6 +105,8 @@ test.each<[string, (name: string) => unknown, (name: string) => object]>([
   ],
   ['a result inside fixed text', () => ({ region: 'west' }), () => ({ note: 'Moved to west today' })],
   ['a short number inside fixed text', () => ({ count: 42 }), () => ({ note: 'In stock: 42' })],
+  ['a number before its unit', () => ({ latency: 25 }), () => ({ note: 'Took 25ms' })],
+  ['a number without its unit', () => 'Free: 80GB', () => ({ quota: 80 })],
   ['a short number under another name', () => ({ price: 100 }), () => ({ amount: 100 })],
   ['a short text under another name', () => ({ currency: 'EUR' }), () => ({ to: 'EUR' })],
   ['a printed line', () => 'production\n', () => ({ target: 'production' })],
