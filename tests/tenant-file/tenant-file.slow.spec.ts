@@ -497,6 +497,17 @@ test("a new fromSeq moves an existing webhook's feed, once", async () => {
   hook.close();
 });
 
+test("a webhook's misspelt type is warned of once by every plan and apply", async () => {
+  const client = connect(await stack.tenant());
+  const file = { webhooks: [{ url: (await startUpstream()).url, types: ['call.finshed'] }] };
+  const warnings = [expect.stringMatching(/^webhook 127.*"call.finshed" matches no event type/)];
+  for (const changes of [1, 0]) {
+    const made = await plan(client, file);
+    expect([made.changes.length, made.warnings]).toEqual([changes, warnings]);
+    expect(await made.apply({ save: async () => undefined, onChange: () => undefined })).toEqual(warnings);
+  }
+});
+
 test('a plan says when another client loses the stored client secret', async () => {
   const client = connect(await stack.tenant());
   const sso = { issuer: (await startIssuer()).url, clientId: 'c', roles: {} };

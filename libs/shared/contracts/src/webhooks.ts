@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { idSchema, labelSchema, pageSchema, timeSchema } from './common.js';
+import { checkEventTypes, EVENT_TYPES } from './events.js';
 import { headersSchema } from './headers.js';
 import { warningsSchema } from './warnings.js';
 import { buildUrlSchema } from './urls.js';
@@ -8,6 +9,9 @@ import { buildUrlSchema } from './urls.js';
 export const AUDIT_ENTRY_EVENT = 'audit.entry';
 
 export const MAX_WEBHOOKS = 20;
+
+export const checkWebhookTypes = (types: string[]): string[] =>
+  checkEventTypes('types', types, [...EVENT_TYPES, AUDIT_ENTRY_EVENT]);
 
 const formatSchema = z.enum(['standard', 'slack']);
 

@@ -1,5 +1,11 @@
 import { hash, randomBytes } from 'node:crypto';
-import { MAX_WEBHOOKS, type NewAppliedItem, type WebhookInfo, type WebhookPatch } from '#shared/contracts';
+import {
+  checkWebhookTypes,
+  MAX_WEBHOOKS,
+  type NewAppliedItem,
+  type WebhookInfo,
+  type WebhookPatch,
+} from '#shared/contracts';
 import { findCredentials } from '#shared/formats';
 import type { ExportContext } from '../export-context.js';
 import { describeFields, pairEntriesWithItems, toSet, type PlanContext, type Step } from '../plan-context.js';
@@ -45,7 +51,6 @@ function createWebhook(planning: PlanContext, entry: Entry, variable: string): S
         planning.client.post('/v1/webhooks', { body: { ...entry, secret } }),
       );
       await planning.record(toItem(created));
-      return created;
     },
   };
 }
@@ -67,8 +72,9 @@ async function updateWebhook(
   if (fromSeq) details.push(`its audit feed moves to entry ${fromSeq}`);
   if (details.length === 0) return undefined;
   const body: WebhookPatch = { types, format, headers, secret, fromSeq };
-  const run = (): Promise<WebhookInfo> =>
-    planning.client.patch('/v1/webhooks/{id}', { params: { id }, body });
+  const run = async (): Promise<void> => {
+    await planning.client.patch('/v1/webhooks/{id}', { params: { id }, body });
+  };
   return { action: 'update', kind: 'webhook', name: findHost(entry), details, run };
 }
 
@@ -101,6 +107,9 @@ export async function planWebhooks(
       ? await updateWebhook(planning, entry, current)
       : createWebhook(planning, entry, env);
     if (step) steps.push({ ...step, path: ['webhooks', index] });
+    planning.warnings.push(
+      ...checkWebhookTypes(entry.types).map((text) => `webhook ${findHost(entry)}: ${text}`),
+    );
     if (current?.disabledAt)
       planning.warnings.push(
         `The webhook to ${findHost(entry)} answered 410 Gone. To resume, run "skillyard webhook remove ${current.id}" and apply again.`,
