@@ -121,6 +121,18 @@ describeDocker('in Docker, with two workers', () => {
       await stack.addWorker({ SKILLYARD_MAX_BROWSER_SESSIONS: '1' });
       expect((await attempt(other, 'get_text')).error.message).toContain('HTTP 404');
       await act(other, 'close');
+      const bothOpen = Promise.withResolvers<object>();
+      const opened = new Set<string>();
+      const meeting = await startUpstream(({ url }) => {
+        if (opened.add(url).size === 2) bothOpen.resolve({});
+        return bothOpen.promise;
+      });
+      const rivals = await Promise.all(
+        ['a', 'b'].map((session) =>
+          attempt(other, 'navigate', { url: `${meeting.url}/${session}`, session }),
+        ),
+      );
+      expect(rivals.flatMap(({ error }) => error?.code ?? [])).toEqual(['too_large']);
       const restored = await act(api, 'get_text');
       expect(restored).toMatchObject({
         output: expect.stringContaining('Welcome, Ann'),

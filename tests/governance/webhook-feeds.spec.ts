@@ -1,6 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { Webhook } from 'standardwebhooks';
+import { TENANT_LOCK, toTenantLockKey } from '#platform/database';
 import { runCli } from '../support/cli.js';
+import { holdAtRow } from '../support/revocation.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';
@@ -185,3 +187,34 @@ test('P4: a forged row that the chain has grown past is sent in its place, and t
   expect(requests.slice(-2).map(({ body }) => JSON.parse(body).data.seq)).toEqual([seq, seq + 1]);
   expect(await admin.get('/v1/audit/verify')).toMatchObject({ intact: false, firstBadSeq: seq });
 });
+
+test.each(['webhooks', 'applied'])(
+  'of two creates at once in /v1/%s, one gets the last place',
+  async (kind) => {
+    const admin = await stack.tenant();
+    const { url } = await startUpstream();
+    const create = (name: string) =>
+      admin.send(
+        'POST',
+        `/v1/${kind}`,
+        kind === 'webhooks' ? { url, types: ['approval.requested'] } : { kind: 'secret', name },
+      );
+    if (kind === 'webhooks') for (let made = 1; made < 20; made++) await create('');
+    else
+      await stack.sql(
+        `INSERT INTO applied_items (tenant_id, kind, name, end_user, item_id, created_by, created_at)
+       SELECT $1, 'secret', i::text, '', '', 'test', now() FROM generate_series(1, 19999) i`,
+        [admin.tenantId],
+      );
+    // A new row refers to its tenant, so a create that has counted waits for that row.
+    const waiters = `SELECT DISTINCT pid FROM pg_locks WHERE NOT granted AND pid IN (
+    SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND classid = ${TENANT_LOCK} AND objid = ${toTenantLockKey('$1')})`;
+    const replies = await holdAtRow(
+      stack,
+      { table: 'tenants', id: admin.tenantId, statement: '%' },
+      () => Promise.all(['a', 'b'].map(create)),
+      () => until(async () => (await stack.sql(waiters, [admin.tenantId])).length >= 2),
+    );
+    expect(replies.map(({ status }) => status).sort()).toEqual([kind === 'webhooks' ? 201 : 204, 409]);
+  },
+);

@@ -23,6 +23,7 @@ import {
   readInParts,
   writeInParts,
   Database,
+  lockForTenant,
   Prisma,
   type Draft as DraftRow,
   type Transaction,
@@ -108,7 +109,7 @@ async function assertRoomInQueue(
   summaryBytes: number,
   archiveBytes: number,
 ): Promise<void> {
-  await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('drafts'), hashtext(${tenantId}))`;
+  await lockForTenant(tx, 'drafts', tenantId);
   const [{ count = 0, bytes = 0, archives = 0 } = {}] = await tx.$queryRaw<Record<string, number>[]>`
     SELECT count(*)::int AS count, coalesce(sum(octet_length(summary)), 0)::float8 AS bytes,
       coalesce(sum(octet_length(archive)), 0)::float8 AS archives

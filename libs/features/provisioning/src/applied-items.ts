@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { actorName, Problem, type AppliedItem, type NewAppliedItem, type Principal } from '#shared/contracts';
-import { Database, readBatches, type AppliedItem as Row } from '#platform/database';
+import { Database, lockForTenant, readBatches, type AppliedItem as Row } from '#platform/database';
 
 const MAX_PER_TENANT = 20_000;
 const BATCH_ITEMS = 500;
@@ -37,6 +37,7 @@ export class AppliedItems {
     const { tenantId } = principal;
     const item = { tenantId, kind, name, user };
     await this.database.inTenant(tenantId, async (tx) => {
+      await lockForTenant(tx, 'applied items', tenantId);
       await tx.appliedItem.deleteMany({ where: { ...item, itemId: '' } });
       if ((await tx.appliedItem.count()) >= MAX_PER_TENANT)
         throw new Problem('conflict', `A tenant may have ${MAX_PER_TENANT} applied items.`);

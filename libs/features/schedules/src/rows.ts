@@ -6,7 +6,7 @@ import {
   type JsonObject,
   type ScheduleInfo,
 } from '#shared/contracts';
-import type { ApiKey, Prisma, Schedule, Transaction } from '#platform/database';
+import { lockForTenant, type ApiKey, type Prisma, type Schedule, type Transaction } from '#platform/database';
 import { findKeyEndTime, whereKeyWorks } from '#security/identity';
 import { emitEvent, type NewEvent } from '#platform/events';
 import { describeTiming, timingSchema, type Timing } from './timing.js';
@@ -90,7 +90,7 @@ export function emitScheduleEvent(
 
 /** The lock lasts to the end of the transaction, so that name and count checks stay true. */
 export async function lockSchedules(tx: Transaction, tenantId: string): Promise<void> {
-  await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('schedules'), hashtext(${tenantId}))`;
+  await lockForTenant(tx, 'schedules', tenantId);
 }
 
 /** How many of the tenant's schedules count against `maxSchedules`. */

@@ -5,8 +5,7 @@ import { recordAudit } from '#security/audit';
 import {
   actorName,
   AUDIT_ENTRY_EVENT,
-  checkEventTypes,
-  EVENT_TYPES,
+  checkWebhookTypes,
   MAX_WEBHOOKS,
   notFound,
   Problem,
@@ -17,7 +16,7 @@ import {
   type WebhookInfo,
   type WebhookPatch,
 } from '#shared/contracts';
-import { Database, Prisma, type Transaction, type Webhook } from '#platform/database';
+import { Database, lockForTenant, Prisma, type Transaction, type Webhook } from '#platform/database';
 import { declareNoEvents } from '#platform/events';
 import { Keyring } from '#platform/keyring';
 import { WorkerRpc } from '#platform/redis';
@@ -32,9 +31,6 @@ export async function findWebhook(tx: Transaction, id: string): Promise<Webhook>
   if (!row) throw notFound('webhook');
   return row;
 }
-
-const checkTypes = (types: string[]): string[] =>
-  checkEventTypes('types', types, [...EVENT_TYPES, AUDIT_ENTRY_EVENT]);
 
 type Row = Omit<WebhookInfo, 'createdAt' | 'lastDeliveredAt' | 'disabledAt' | 'warnings'> & {
   lastDeliveredAt: Date | null;
@@ -67,6 +63,7 @@ export class Webhooks {
     const encryptedSecret = await this.keyring.encrypt(tenantId, secretContext(id), secret);
     const { headerNames, encryptedHeaders } = await this.encryptHeaders(tenantId, id, headers);
     const created = await this.database.inTenant(tenantId, async (tx) => {
+      await lockForTenant(tx, 'webhooks', tenantId);
       if ((await tx.webhook.count()) >= MAX_WEBHOOKS)
         throw new Problem('conflict', `A tenant may have ${MAX_WEBHOOKS} webhooks.`);
       const auditSeq = await findFeedStart(tx, tenantId, { types, fromSeq });
@@ -106,7 +103,7 @@ export class Webhooks {
       lastError: null,
       lastDeliveredAt: null,
       disabledAt: null,
-      warnings: checkTypes(types),
+      warnings: checkWebhookTypes(types),
       secret,
     };
   }
@@ -168,7 +165,7 @@ export class Webhooks {
       createdAt: row.createdAt.toISOString(),
       lastDeliveredAt: row.lastDeliveredAt?.toISOString() ?? null,
       disabledAt: row.disabledAt?.toISOString() ?? null,
-      warnings: checkTypes(row.types),
+      warnings: checkWebhookTypes(row.types),
     }));
   }
 

@@ -259,7 +259,10 @@ const limits = {
   defaultTimeoutMs: count(30_000, 'A call whose tool names no timeout.'),
   commandTimeoutMs: count(60_000, 'A `shell` or `python_exec` call that names no timeout.'),
   maxTimeoutMs: count(3_600_000, 'The longest timeout a caller may ask for, unless the tool allows more.'),
-  maxUnfinishedCalls: count(10_000, 'Unfinished calls per tenant.'),
+  maxUnfinishedCalls: count(
+    10_000,
+    'Unfinished calls per tenant. Each process counts them once a second, so several together can pass it a little.',
+  ),
   maxInstances: count(64, 'Kernels, browsers and MCP servers that live at once, per tenant.'),
   maxRefusals: count(50_000, 'Refused calls that are kept per tenant. The oldest go first.'),
   maxRegistrations: count(

@@ -130,3 +130,8 @@ export class Database {
 export async function lockTenant(tx: Transaction): Promise<void> {
   await tx.$executeRaw`SELECT FROM tenants FOR NO KEY UPDATE`;
 }
+
+/** Takes the tenant's lock of that name until the transaction ends, so that a count under it stays true. */
+export async function lockForTenant(tx: Transaction, name: string, tenantId: string): Promise<void> {
+  await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext(${name}), hashtext(${tenantId}))`;
+}

@@ -2,7 +2,7 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { z } from 'zod';
 import { Config } from '#platform/config';
 import { DAY_MS, MIB, opaqueObject, parseStored, Problem } from '#shared/contracts';
-import { Database } from '#platform/database';
+import { Database, lockForTenant } from '#platform/database';
 import { Keyring } from '#platform/keyring';
 import { Lifecycle } from '#platform/process';
 
@@ -62,13 +62,22 @@ export class BrowserSessions implements OnApplicationBootstrap {
         'The action was done, but the session has over 1 MiB of cookies and was not saved.',
       );
     const encrypted = await this.keyring.encrypt(key.tenantId, encryptionContext(key), text);
-    await this.database.inTenant(key.tenantId, (tx) =>
-      tx.browserSession.upsert({
+    const { maxBrowserSessions: most } = this.config;
+    await this.database.inTenant(key.tenantId, async (tx) => {
+      if ((await tx.browserSession.updateMany({ where: key, data: { encrypted } })).count > 0) return;
+      // Other sessions may have been saved since `assertRoom`.
+      await lockForTenant(tx, 'browser sessions', key.tenantId);
+      if ((await tx.browserSession.count()) >= most)
+        throw new Problem(
+          'too_large',
+          `The action was done, but the session was not saved: a tenant may have ${most}. Close some first.`,
+        );
+      await tx.browserSession.upsert({
         where: { tenantId_user_name: key },
         create: { ...key, encrypted },
         update: { encrypted },
-      }),
-    );
+      });
+    });
   }
 
   async remove(key: SessionKey): Promise<void> {

@@ -16,7 +16,7 @@ import {
   type Submission,
   type WithWarnings,
 } from '#shared/contracts';
-import { readInParts, writeInParts, Database, type Transaction } from '#platform/database';
+import { lockForTenant, readInParts, writeInParts, Database, type Transaction } from '#platform/database';
 import { emitEvent } from '#platform/events';
 import { mapPaced } from '#platform/process';
 import { isSignedBy, toPublicationWarnings } from '#shared/formats';
@@ -126,7 +126,7 @@ export class Publishing {
     await registryReads.run(tenantId, () => assertNameIsFree(this.database.allTenants.prisma, data));
     const store = async (tx: Transaction): Promise<Submission> => {
       // One at a time, so that the count stays true.
-      await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('submissions'), hashtext(${tenantId}))`;
+      await lockForTenant(tx, 'submissions', tenantId);
       if ((await tx.registryItem.count({ where: { status: 'submitted' } })) >= MAX_WAITING)
         throw new Problem('conflict', `${MAX_WAITING} of your submissions are already waiting for review.`);
       const [row] = await tx.registryItem.createManyAndReturn({
