@@ -71,6 +71,17 @@ const CASES: Record<string, (api: Api) => Promise<unknown>> = {
     await atOnce(2, () => api.fetch('GET', '/v1/calls').then((reply) => reply.arrayBuffer()));
     upstream.close();
   },
+  async '10 MCP calls and 10 answers, each with 80,000 names'(api) {
+    const wide = Object.fromEntries(Array.from({ length: 80_000 }, (_, index) => [`k${index}`, 1]));
+    const headers = { accept: 'application/json, text/event-stream' };
+    const params = { name: 'echo', arguments: wide };
+    for (const message of [{ method: 'tools/call', params }, { result: wide }]) {
+      const replies = await atOnce(10, (id) =>
+        api.fetch('POST', '/mcp', { jsonrpc: '2.0', id, ...message }, headers),
+      );
+      for (const reply of replies) assert(reply.ok, await reply.text());
+    }
+  },
   async '30 calls with a secret of 60 KB'(api) {
     const upstream = await startUpstream();
     const endpoints = [{ id: 'get', url: upstream.url }];

@@ -13,7 +13,7 @@ import {
   type JsonObject,
   type Principal,
 } from '#shared/contracts';
-import { Lifecycle, runPaced, TenantLimiter } from '#platform/process';
+import { Lifecycle, TenantLimiter } from '#platform/process';
 import { IdentityModule, Keys } from '#security/identity';
 import { PolicyModule } from '#security/policy';
 import { toAnswerer, type McpCaller } from './caller.js';
@@ -26,7 +26,7 @@ import { LogLevels } from './log-levels.js';
 import { McpCalls } from './mcp-calls.js';
 import { McpSkills } from './mcp-skills.js';
 import { McpTools } from './mcp-tools.js';
-import { assertQuickToParse } from './message-limits.js';
+import { admitMessages } from './message-limits.js';
 import { McpResults } from './results.js';
 import type { Serve } from './server.js';
 
@@ -63,7 +63,7 @@ export class McpEndpoint {
     body: unknown,
   ): Promise<void> {
     this.assertOwnOrigin(request);
-    await runPaced(caller.principal.tenantId, () => assertQuickToParse(body));
+    await admitMessages(caller.principal.tenantId, body);
     const { method, params } = asObject(body);
     // The session id tells apart the clients that share a key. Only a log level is kept under it.
     if (method === 'initialize')

@@ -1,8 +1,11 @@
+import { runPaced } from '#platform/process';
 import { asObject, hasShortHost, MAX_HOST_CHARS, measureJson, Problem } from '#shared/contracts';
 
 const MAX_ENVELOPE_VALUES = 10_000;
 /** Each report of progress repeats the token. */
 const MAX_PROGRESS_TOKEN_CHARS = 1024;
+/** How many times longer the SDK takes over a message than `admitMessages` does. */
+const SDK_WEIGHT = 10;
 
 /** What the SDK checks value by value: all but a tool's arguments and a client's answers. */
 function toEnvelope(message: unknown): unknown {
@@ -12,7 +15,7 @@ function toEnvelope(message: unknown): unknown {
 }
 
 /** The SDK parses each `uri` and builds an issue for each bad value, in one step, before any handler sees a request. */
-export function assertQuickToParse(body: unknown): void {
+function assertQuickToParse(body: unknown): void {
   const envelopes = [body].flat().map(toEnvelope);
   if (measureJson(JSON.stringify(envelopes)).values > MAX_ENVELOPE_VALUES)
     throw new Problem(
@@ -29,4 +32,20 @@ export function assertQuickToParse(body: unknown): void {
         `progressToken: may have ${MAX_PROGRESS_TOKEN_CHARS} characters at most.`,
       );
   }
+}
+
+/** The names in the objects that the SDK copies name by name, without checking their values. */
+function listCopiedNames(message: unknown): string[][] {
+  const { params, result } = asObject(message);
+  const { arguments: args, inputResponses } = asObject(params);
+  return [message, result, args, inputResponses].map((object) => Object.keys(asObject(object)));
+}
+
+/** The SDK's parsing cannot be timed, so this goes over the same parts first and charges the tenant for both. */
+export function admitMessages(tenantId: string, body: unknown): Promise<void> {
+  const work = (): void => {
+    assertQuickToParse(body);
+    [body].flat().forEach(listCopiedNames);
+  };
+  return runPaced(tenantId, work, SDK_WEIGHT);
 }
