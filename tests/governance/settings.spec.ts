@@ -95,6 +95,8 @@ test('P8: so is a misspelled field however it is read, and a text that an argume
     note: { type: 'string' },
     owner: { type: 'object', properties: { name: { type: 'string' } } },
     labels: { type: 'object' },
+    regions: { type: 'array' },
+    size: { type: ['string', 'integer'] },
   };
   const server = await startMcpServer([{ name: 'deploy', inputSchema: { type: 'object', properties } }]);
   await addConnector(admin, 'ops', server);
@@ -110,7 +112,18 @@ test('P8: so is a misspelled field however it is read, and a text that an argume
   expect(await check(`args.env == 'Prod' || args['force'] == 'true' || tool.readOnly == 'false'`)).toEqual(
     like(/"Prod" .*are: prod/, /args.force is never text/, /tool.readOnly is never text/),
   );
+  expect(await check(`args.note == 42 || args.env in [1, 2] || true != args.note || user == -7`)).toEqual(
+    like(/args.note is always text.* 42\./, /args.env .* 1\./, /user .* -7\./, /args.note .* true\./),
+  );
+  expect(await check(`person.groups == 'sre' || person.email in ['a@x.test', 'Ada@x.test']`)).toEqual(
+    like(/person.groups is never text/, /"Ada@x.test" .*lower case.*"ada@x.test"/),
+  );
+  expect(await check(`// Don't deploy these.\nhas(args.forse) || args.note == 'https://a'`)).toEqual(
+    like(/"forse" /),
+  );
   for (const when of [
+    `// Was args.old.\nargs.regions == ['eu'] || person.groups != ['sre'] || 'sre' in person.groups`,
+    `args.size == 5 || args.note.size() == 5 || 5 == args.note.size() || size(args.note) in [1] || args.labels.a1 == args.note`,
     `args.env in ['prod', 'dev'] && args.force == true && args.note == 'args.x' && args.owner.name.size() > 1`,
     `'team' in args.labels && args.labels.team == 'a' && 'a' + 'b' in args && args.env.upperAscii() == 'PROD'`,
     `args.labels.exists(key, key.size() > 1) || [args.owner].exists(person, person.name == 'a')`,

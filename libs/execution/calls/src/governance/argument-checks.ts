@@ -47,12 +47,21 @@ export function* checkArgumentPath(
   return undefined;
 }
 
-/** The only texts that an argument can hold. Undefined if it can hold any, or no tool declares it. */
-export function listArgumentTexts(name: string, tools: CatalogTool[]): string[] | undefined {
+/** An argument's schemas. Undefined if no tool declares it, or one takes it undeclared. */
+function findArgumentSchemas(name: string, tools: CatalogTool[]): JsonObject[] | undefined {
   const inputs = tools.map(({ inputSchema }) => inputSchema);
   const schemas = findFieldSchemas(inputs, name);
-  if (schemas.length === 0 || inputs.some((input) => isOpen(input) && !hasField(input, name)))
-    return undefined;
+  const mayBeUndeclared = inputs.some((input) => isOpen(input) && !hasField(input, name));
+  return schemas.length === 0 || mayBeUndeclared ? undefined : schemas;
+}
+
+export const isTextArgument = (name: string, tools: CatalogTool[]): boolean =>
+  findArgumentSchemas(name, tools)?.every(({ type }) => type === 'string') ?? false;
+
+/** The only texts that an argument can hold. Undefined if it can hold any, or no tool declares it. */
+export function listArgumentTexts(name: string, tools: CatalogTool[]): string[] | undefined {
+  const schemas = findArgumentSchemas(name, tools);
+  if (!schemas) return undefined;
   const texts: string[] = [];
   for (const { type = 'string', enum: values } of schemas) {
     if (![type].flat().includes('string')) continue;

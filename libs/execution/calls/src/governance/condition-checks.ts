@@ -1,16 +1,23 @@
 import type { CatalogTool } from '#execution/catalog';
-import { roleSchema, TIERS, unknownNameWarning } from '#shared/contracts';
+import { normalizeEmail, roleSchema, TIERS, unknownNameWarning } from '#shared/contracts';
 import { CONDITION_FIELDS, hasMethod, hasPath } from '#security/policy';
-import { checkArgumentPath, listArgumentTexts } from './argument-checks.js';
+import { checkArgumentPath, isTextArgument, listArgumentTexts } from './argument-checks.js';
 
-const STRING_LITERAL = /"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?/g;
-const FIELD = String.raw`(?<![\w.])(?<field>(?:tool|key|args)\.\w+|path)`;
+const COMMENT_OR_STRING = /\/\/.*|"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?/g;
+const FIELD = String.raw`(?<![\w.])(?<field>(?:tool|key|person|args)\.\w+|path|user)`;
 /** A field and the literals that it is compared with, in a condition whose literals are replaced by their numbers. */
 const COMPARISONS = [
-  String.raw`${FIELD} ?(?:[=!]=|in) ?(?<literals>"\d+"|\[[\d", ]*\])(?! ?[.+[])`,
+  String.raw`${FIELD} ?(?:[=!]=(?! ?\[)|in) ?(?<literals>"\d+"|\[[\d", ]*\])(?! ?[.+[])`,
   String.raw`(?<![\w+] ?)(?<literals>"\d+") ?[=!]= ?${FIELD}(?!\w| ?[.+[])`,
   String.raw`(?<![\w.])(?<field>path)\.startsWith\( ?(?<literals>"\d+") ?\)`,
 ].map((pattern) => new RegExp(pattern, 'g'));
+const NOT_TEXT = String.raw`(?<value>-?\d+(?:\.\d+)?|true|false)(?![\w.])`;
+/** A field and the number or boolean that it is compared with. Of a list, the first item. */
+const NOT_TEXT_COMPARISONS = [
+  String.raw`${FIELD}(?: ?[=!]=| in ?\[) ?${NOT_TEXT}`,
+  String.raw`(?<![\w.])${NOT_TEXT} ?[=!]= ?${FIELD}(?!\w| ?[.[])`,
+].map((pattern) => new RegExp(pattern, 'g'));
+const TEXT_FIELD = /^(?:user|path|person\.email|tool\.(?:name|tier|method)|key\.(?:id|name|role|maxTier))$/;
 /** The only texts that each field holds. */
 const FIELD_VALUES = new Map<string, readonly string[]>([
   ['tool.method', ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS']],
@@ -19,6 +26,7 @@ const FIELD_VALUES = new Map<string, readonly string[]>([
   ['tool.destructive', []],
   ['key.maxTier', TIERS],
   ['key.role', roleSchema.options],
+  ['person.groups', []],
 ]);
 
 /** The fields that are null for some tools, with the tools that have them. */
@@ -31,7 +39,7 @@ const NULLABLE_FIELDS = [
 const FIELD_READ = /(?<![\w.])(?:args|tool|key|person)(?:\.\w+\b(?! ?\())+/g;
 
 interface Condition {
-  /** With literals replaced by their numbers, and each read of a field written as `a.b`. */
+  /** Without comments, with literals replaced by their numbers, and each read of a field written as `a.b`. */
   code: string;
   literals: string[];
 }
@@ -40,7 +48,9 @@ function normalize(source: string): Condition {
   const literals: string[] = [];
   const toField = (number: string): string | undefined => /^\w+$/.exec(literals[Number(number)] ?? '')?.[0];
   const code = source
-    .replace(STRING_LITERAL, (literal) => `"${literals.push(literal.slice(1, -1)) - 1}"`)
+    .replace(COMMENT_OR_STRING, (text) =>
+      text.startsWith('//') ? ' ' : `"${literals.push(text.slice(1, -1)) - 1}"`,
+    )
     .replace(/\s+/g, ' ')
     .replaceAll('.?', '.')
     .replace(/(?<=\w)\[\??"(\d+)"]/g, (text, number: string) => {
@@ -101,10 +111,29 @@ function* checkComparedValues(
       if (value.includes('\\')) continue;
       if (field === 'path' && /^[^/]/.test(value))
         yield `${where}: "${value}" never matches path, which is absolute, as in "/data/report.txt".`;
+      if (field === 'person.email' && value !== normalizeEmail(value))
+        yield `${where}: "${value}" never matches person.email, which is in lower case. Write "${normalizeEmail(value)}".`;
       if (texts?.length === 0) yield `${where}: ${field} is never text, so it never equals "${value}".`;
       else if (texts && !texts.includes(value)) yield unknownNameWarning(where, value, kind, texts);
     }
     yield undefined;
+  }
+}
+
+/** The numbers and booleans that a condition compares a text with. CEL finds them unequal, and raises no error. */
+function* checkComparedTypes(
+  where: string,
+  { code }: Condition,
+  tools: CatalogTool[],
+): Generator<string | undefined> {
+  for (const { groups } of NOT_TEXT_COMPARISONS.flatMap((pattern) => [...code.matchAll(pattern)])) {
+    const { field = '', value = '' } = groups ?? {};
+    const [variable = '', name = ''] = field.split('.');
+    if (isHidden(code, variable)) continue;
+    const isText = variable === 'args' ? isTextArgument(name, tools) : TEXT_FIELD.test(field);
+    yield isText
+      ? `${where}: ${field} is always text, so it never equals ${value}. Put the value in quotes.`
+      : undefined;
   }
 }
 
@@ -117,4 +146,5 @@ export function* checkCondition(
   const condition = normalize(source);
   yield* checkFields(where, condition, tools);
   yield* checkComparedValues(where, condition, tools);
+  yield* checkComparedTypes(where, condition, tools);
 }
