@@ -67,7 +67,12 @@ test.each([
   ],
   ['\ntools.nothing();', 'program_failed', /^Line 2: Unhandled .*tool_not_found/],
   ['const a = {}; a.a = a; return a;', 'program_failed', /circular/],
-  ['await new Promise(() => {});', 'program_stuck', /nothing can settle/],
+  ['await new Promise(() => {});', 'program_stuck', /nothing can settle: no call or timer is left\.$/],
+  [
+    'await new Promise(async (resolve) => {\nresolve(await tools.nothing()); });',
+    'program_stuck',
+    /nothing can settle.* Line 2: Unhandled .*tool_not_found/,
+  ],
   ['for (;;) tools.datetime();', 'call_limit', /may make 1000 calls/],
   [
     'for (let i = 0; i < 4; i++) tools.datetime({ a: Array(330000).fill({}) });',
@@ -79,6 +84,16 @@ test.each([
     status: 'failed',
     error: { code: errorCode, message: expect.stringMatching(message) },
   });
+});
+
+test('P8: a call with a second argument is not made, though a tool can be the callback of map', async () => {
+  const call = await run(`
+    const extras = [[{ dryRun: true }], [true], [5000], [undefined, { dryRun: true }]];
+    const refused = extras.map((extra) => tools.effects__now({ tag: 'extra' }, ...extra).catch(String));
+    await Promise.all([tools.effects__now({ tag: 'plain' }, undefined), ...[{ tag: 'mapped' }].map(tools.effects__now)]);
+    return Promise.all(refused);`);
+  expect(call.data.result).toEqual(Array(4).fill(expect.stringMatching(/^TypeError: .*takes one argument/)));
+  expect(['extra', 'plain', 'mapped'].map(effects.count)).toEqual([0, 1, 1]);
 });
 
 test('a large result reaches the program whole, and an artifact passes to the next child', async () => {

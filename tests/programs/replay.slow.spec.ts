@@ -44,6 +44,15 @@ test('an endless loop, a memory bomb and endless nesting each end with their own
   expect((await run(nest, { code: nest })).error.message).toContain('only 4 levels deep');
 }, 120_000);
 
+test('a program that polls until the limit on timers is told of its unhandled error', async () => {
+  const code = `let done; tools.nothing().then(() => (done = true));
+    while (!done) await new Promise((resolve) => setTimeout(resolve, 1));`;
+  expect((await run(code)).error).toEqual({
+    code: 'timer_limit',
+    message: expect.stringMatching(/1000 times. Line 1: Unhandled .*tool_not_found/),
+  });
+}, 120_000);
+
 test('the CLI runs a program, prints declarations, and keeps the program as a draft', async () => {
   const cli = async (...args: string[]) =>
     (await runCli(args, { SKILLYARD_URL: admin.url, SKILLYARD_KEY: admin.key })).stdout;

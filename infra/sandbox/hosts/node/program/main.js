@@ -7,6 +7,16 @@ import { ToolChannel } from '../tool-channel.js';
 import { Source } from './compile.js';
 import { Clock, createRealm } from './realm.js';
 
+/** A program that waits reports its unhandled error at every step. */
+const MAX_UNHANDLED_CHARS = 2000;
+
+/**
+ * Whether a tool was given more than its arguments. The index and the array that `map` adds do not count.
+ * @param {unknown[]} rest
+ */
+const hasExtraArguments = (rest) =>
+  rest.some((value) => value !== undefined) && !(typeof rest[0] === 'number' && Array.isArray(rest[1]));
+
 class Program {
   /** The rejections that nothing has handled so far, by promise. */
   unhandled = new Map();
@@ -25,7 +35,7 @@ class Program {
     this.realm.args = this.realm.JSON.parse(argsJson);
     // `await tools` must not call a tool named "then".
     const get = (_, name) =>
-      typeof name === 'string' && name !== 'then' ? (args) => this.#call(name, args) : undefined;
+      typeof name === 'string' && name !== 'then' ? (...given) => this.#call(name, ...given) : undefined;
     this.realm.tools = new Proxy({}, { get });
   }
 
@@ -56,20 +66,25 @@ class Program {
     const calls = this.channel.takeUnsent();
     // Calls that the function did not await hold the program. Timers do not, since most are a race's timeout.
     const isOver = this.#resultJson && this.channel.waiting.size === 0;
-    if (isOver)
-      for (const error of this.unhandled.values()) this.#fail('program_failed', error, 'Unhandled ');
+    const [unhandled] = this.unhandled.values().map((error) => this.#describe(error, 'Unhandled '));
+    if (isOver && unhandled) this.#failure ??= { code: 'program_failed', message: unhandled };
     if (this.#failure) return { calls, failure: this.#failure };
-    if (!isOver) return { calls, wakeAt: this.clock.wakeAt };
+    if (!isOver)
+      return { calls, wakeAt: this.clock.wakeAt, unhandled: unhandled?.slice(0, MAX_UNHANDLED_CHARS) };
     const { pendingTimers } = this.clock;
     return { calls, returned: { resultJson: this.#resultJson, unawaited: this.#unawaited, pendingTimers } };
   }
 
-  #call(tool, args) {
+  #call(tool, args, ...rest) {
     // The worker ends the program on seeing the call after the last one allowed.
     if (this.channel.count > this.maxCalls) throw new RangeError('Too many calls.');
     // Made here, for the line of the call.
     const error = new this.realm.Error();
     return new this.realm.Promise((resolve, reject) => {
+      if (hasExtraArguments(rest))
+        throw new this.realm.TypeError(
+          `The tool ${tool} takes one argument and no options, so it was not called.`,
+        );
       this.channel.request(tool, args, ({ error: cause, ...result }) => {
         if (!cause) resolve(result);
         else reject(Object.assign(error, result, cause, { name: 'ToolError' }));
@@ -78,11 +93,15 @@ class Program {
     });
   }
 
-  #fail(code, error, prefix = '') {
+  #fail(code, error) {
+    this.#failure ??= { code, message: this.#describe(error) };
+  }
+
+  #describe(error, prefix = '') {
     const line = this.source.findLine(error);
     const origin = error?.name === 'ToolError' ? ` (${error.tool}: ${error.code})` : '';
     const text = types.isNativeError(error) ? `${error.name}: ${error.message}${origin}` : inspect(error);
-    this.#failure ??= { code, message: `${line ? `Line ${line}: ` : ''}${prefix}${text}` };
+    return `${line ? `Line ${line}: ` : ''}${prefix}${text}`;
   }
 }
 

@@ -50,6 +50,15 @@ function diverged(cause: string): ProgramFailure {
   return new ProgramFailure('program_diverged', `The program could not be resumed: ${cause}`);
 }
 
+/** An error that nothing handled is the likely cause of a wait that never ends. */
+function endlessWait(
+  code: 'program_stuck' | 'timer_limit',
+  message: string,
+  { unhandled }: HostReply,
+): ProgramFailure {
+  return new ProgramFailure(code, unhandled ? `${message} ${unhandled}` : message);
+}
+
 /** One stretch of a program in memory: the replay of its journal, then new steps until it ends or is parked. */
 export class ProgramAttempt {
   /** What is printed meanwhile was streamed by an earlier attempt. */
@@ -84,10 +93,12 @@ export class ProgramAttempt {
       if (this.journal.unsettled.size === 0 && reply.wakeAt === undefined) {
         const message =
           'The program is waiting for a promise that nothing can settle: no call or timer is left.';
-        throw new ProgramFailure('program_stuck', message);
+        throw endlessWait('program_stuck', message, reply);
       }
       const event = await this.waitForEvent(reply.wakeAt);
       if (!event) return this.park(reply.wakeAt);
+      if (event.type === 'timer' && this.journal.timerCount >= MAX_TIMER_WAITS)
+        throw endlessWait('timer_limit', `A program may wait for a timer ${MAX_TIMER_WAITS} times.`, reply);
       reply = await this.takeStep(host, event);
     }
   }
@@ -125,8 +136,6 @@ export class ProgramAttempt {
 
   private async takeStep(host: ProgramHost, event: ProgramEvent): Promise<HostReply> {
     const { journal } = this;
-    if (event.type === 'timer' && journal.timerCount >= MAX_TIMER_WAITS)
-      throw new ProgramFailure('timer_limit', `A program may wait for a timer ${MAX_TIMER_WAITS} times.`);
     const [now, before] = [Date.now(), host.computedMs];
     const reply = await this.send(host, event, now);
     if (journal.callCount + reply.calls.length > MAX_CHILD_CALLS)

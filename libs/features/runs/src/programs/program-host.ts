@@ -9,6 +9,8 @@ const replySchema = z.object({
   calls: wantedCallsSchema.default([]),
   /** When the program's next timer is due. */
   wakeAt: z.number().optional(),
+  /** The first error that a waiting program has not handled so far. */
+  unhandled: z.string().optional(),
   /** `unawaited` holds the indexes of the calls that had not ended when the function returned. */
   returned: z
     .object({ resultJson: z.string(), unawaited: z.array(z.int()), pendingTimers: z.int() })
