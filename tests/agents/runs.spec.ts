@@ -295,6 +295,38 @@ describe('sub-agents', () => {
     });
   });
 
+  test('P2: do not hand their run to a later agent of their name, which would repeat its calls', async () => {
+    const admin = await stack.tenant();
+    const effects = await installEffects(admin);
+    const { id } = await admin.ok('POST', '/v1/agents', { name: 'helper' });
+    await useScriptedModel(admin, playing([['effects__hold', { tag: 'once' }]]));
+    const message = { action: 'message', name: 'helper', message: 'Go' };
+    const run = await admin.call('agent_manager', message, { waitMs: 0 });
+    await until(() => effects.held.has('once'));
+    // The name is freed first, so that the run cannot resume before the second agent is there.
+    await stack.sql(`UPDATE agents SET status = 'archived' WHERE id = $1`, [id]);
+    await admin.ok('POST', '/v1/agents', { name: 'helper' });
+    await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'effects__hold', effect: 'deny' }] });
+    const [child] = (await admin.get(`/v1/calls?parentId=${run.id}`)).items;
+    await admin.ok('POST', `/v1/calls/${child.id}/cancel`);
+    expect((await admin.ended(run)).error).toEqual({
+      code: 'conflict',
+      message: expect.stringContaining('was archived'),
+    });
+  });
+
+  test('make no call that their model chose while they were being paused', async () => {
+    const admin = await stack.tenant();
+    const { id } = await admin.ok('POST', '/v1/agents', { name: 'helper' });
+    await useScriptedModel(admin, async () => {
+      await admin.ok('PATCH', `/v1/agents/${id}`, { status: 'paused' });
+      return [['echo', { message: 'late' }]];
+    });
+    const run = await admin.call('agent_manager', { action: 'message', name: 'helper', message: 'Go' });
+    expect(run.error.message).toContain('is paused');
+    expect((await admin.get(`/v1/calls?parentId=${run.id}`)).items).toEqual([]);
+  });
+
   test('nest only four deep', async () => {
     const admin = await stack.tenant();
     const again = { action: 'message', name: 'loop', message: 'Again' };

@@ -151,16 +151,24 @@ export class AgentPlanner {
     private readonly results: ResultsForModels,
   ) {}
 
-  run(call: RunningCall, principal: Principal, task: RunArguments): Promise<ToolResult> {
+  /** `beforeCalls` may throw to end the run, once the model has chosen calls and before they are made. */
+  run(
+    call: RunningCall,
+    principal: Principal,
+    task: RunArguments,
+    beforeCalls?: () => Promise<void>,
+  ): Promise<ToolResult> {
     return this.engine.advance<Step>(call, principal, agentStepOrPauseSchema, async (readers) => {
       const done = await mapPaced(call.tenant.id, readers, (read) => read());
-      return this.next(call, principal, task, done.filter(isTurn)).catch((error: unknown) => {
+      const step = await this.next(call, principal, task, done.filter(isTurn)).catch((error: unknown) => {
         if (!(error instanceof RateLimitError)) throw error;
         const pause = planPause(done, error);
         const text = `The model is rate limited. Trying again in ${Math.ceil(pause.pauseMs / 1000)} s.\n`;
         call.emit({ stream: 'stderr', text });
         return pause;
       });
+      if ('calls' in step && step.calls.length > 0) await beforeCalls?.();
+      return step;
     });
   }
 

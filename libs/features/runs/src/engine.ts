@@ -19,6 +19,7 @@ import {
   listTruncatedFields,
   markTruncated,
   parseStored,
+  Problem,
   withoutPrediction,
   type Call,
   type Principal,
@@ -54,6 +55,16 @@ function omitUnusedData(outcome: Outcome, planned?: Plan['calls'][number]): Outc
   if (!planned?.dropsData && planned?.sender !== 'model') return outcome;
   const isPage = listTruncatedFields(outcome.data).includes('output');
   return { ...outcome, data: isPage ? markTruncated({ output: true }) : null };
+}
+
+/**
+ * A sub-agent is found by its name each time that its run resumes. Idempotency is by key, so a later agent of that
+ * name would make the last step's calls again.
+ */
+async function assertSameAgent(tenantId: string, agentKeyId: string, last: StoredStep): Promise<void> {
+  const plan = await runPaced(tenantId, () => parseStored(planSchema, last.plan));
+  if (plan.agentKeyId && plan.agentKeyId !== agentKeyId)
+    throw new Problem('conflict', 'The agent was archived while it worked on this message.');
 }
 
 export function totalCost(steps: DoneStep<Plan>[]): Cost {
@@ -130,6 +141,9 @@ export class RunEngine {
     permit: TenantPermit,
   ): Promise<ToolResult> {
     const tenantId = call.tenant.id;
+    const agentKeyId = principal.keyId === call.keyId ? undefined : principal.keyId;
+    const last = stored.at(-1);
+    if (agentKeyId && last) await assertSameAgent(tenantId, agentKeyId, last);
     const done: StepReader<StepPlan>[] = [];
     for (let position = 0; ; position++) {
       const row = stored[position];
@@ -140,7 +154,7 @@ export class RunEngine {
       const plan = await (row ? runPaced(tenantId, () => parseStored(schema, row.plan)) : planNext(done));
       if (!('calls' in plan)) return plan;
       call.signal.throwIfAborted();
-      if (!row) await this.steps.add(call, position, plan);
+      if (!row) await this.steps.add(call, position, { ...plan, agentKeyId });
       if (plan.pauseMs && !row) return { output: '', waitFor: 'delay', waitMs: plan.pauseMs };
       // The key may have been narrowed or revoked while a model answered.
       const isFromModel = !row && plan.tokens !== undefined && plan.calls.length > 0;

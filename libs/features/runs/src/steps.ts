@@ -21,6 +21,8 @@ export const planSchema = costSchema.partial().extend({
   calls: z.array(plannedCallSchema),
   /** In a step with no calls: how long the run gives up its slot before it plans again. */
   pauseMs: z.number().optional(),
+  /** The key of the sub-agent that took the step. */
+  agentKeyId: z.string().optional(),
 });
 export type Plan = z.infer<typeof planSchema>;
 

@@ -40,6 +40,10 @@ const formatAgent = (agent: AgentInfo): string =>
   `${agent.name} (${describeAgentState(agent)}, id ${agent.id}) ${agent.description}`.trim();
 const toResult = (agent: AgentInfo): ToolResult => ({ output: formatAgent(agent), data: agent });
 
+function assertActive({ name, status }: AgentInfo): void {
+  if (status !== 'active') throw new Problem('conflict', `The agent "${name}" is ${status}.`);
+}
+
 function listUsedArguments({ action }: z.output<typeof input>): (keyof typeof input.shape)[] {
   if (action === 'list') return [];
   if (action === 'create') return ['name', 'description', 'identity_prompt', 'tools', 'max_tier'];
@@ -98,14 +102,14 @@ export class AgentManagerTool implements Runtime {
       return toResult(await this.agents.setStatus(caller, agent, STATUS_AFTER[action]));
 
     if (!args.message) throw new Problem('invalid_arguments', 'message: is required.');
-    if (agent.status !== 'active')
-      throw new Problem('conflict', `The agent "${agent.name}" is ${agent.status}.`);
+    assertActive(agent);
     const instructions =
       `You are the agent "${agent.name}". ${agent.description}\n${agent.instructions}`.trim();
     return this.loop.run(
       call,
       await this.agents.rightsFor(caller, agent),
       runArgumentsSchema.parse({ prompt: args.message, instructions }),
+      async () => assertActive(await this.agents.find(tenant.id, user, agent.id)),
     );
   }
 }
