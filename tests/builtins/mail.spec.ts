@@ -57,6 +57,10 @@ test('SMTP alone is enough to send, and line breaks never become headers', async
     subject: 'Grüße Bcc: cy@example.org',
     attachments: [{ filename: 'report.csv', content: 'a,b' }],
   });
+  await api.get('/v1/audit/checkpoint');
+  expect((await api.get(`/v1/audit?callId=${call.id}&action=file.read`)).items).toMatchObject([
+    { details: { path: '/data/report.csv' } },
+  ]);
 
   const failure = async (args: object, key = api) => (await key.call('gmail', { ...letter, ...args })).error;
   expect((await failure({ to: 'bo@example.org\r\nBcc: cy@example.org' })).code).toBe('invalid_arguments');

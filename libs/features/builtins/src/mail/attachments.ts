@@ -13,7 +13,7 @@ import type { OutgoingMail } from './smtp.js';
 const MAX_TOTAL_BYTES = 25 * MIB;
 const ARTIFACT = /(?:^|\/artifacts\/)([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/i;
 
-type Caller = Pick<RunningCall, 'tenant' | 'keyId' | 'user' | 'maxFileBytes'>;
+type Caller = Pick<RunningCall, 'id' | 'tenant' | 'keyId' | 'user' | 'maxFileBytes'>;
 
 /** A call may attach only what its key could read for itself. */
 @Injectable()
@@ -45,7 +45,8 @@ export class Attachments {
       const id = ARTIFACT.exec(source)?.[1];
       if (id) await attach(await this.findArtifact(principal, call, id));
       else {
-        const copy = await this.workspace.copyOut(principal, { path: source, user: call.user ?? undefined });
+        const address = { path: source, user: call.user ?? undefined, callId: call.id };
+        const copy = await this.workspace.copyOut(principal, address);
         await attach({ ...copy, read: () => this.blobs.read(principal.tenantId, copy) }).finally(() =>
           this.blobs.remove(principal.tenantId, copy.id),
         );
