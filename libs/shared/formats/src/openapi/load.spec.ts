@@ -203,3 +203,68 @@ test("P5: a part's list of types is split in linear time", () => {
     '"fileTypes":["image/png","image/jpeg","image/gif;',
   );
 });
+
+const loadPaths = (paths: object, document?: object, settings?: object) =>
+  load({ ...servers('https://a.example'), paths, ...document }, settings);
+
+test('P8: an operation that does not become a tool is warned of, unless the filter drops it', () => {
+  const item = { summary: 'A', description: 'B', servers: [], parameters: [], 'x-note': {}, get: {} };
+  const paths = {
+    '/a': { ...item, trace: {}, query: {}, POST: {}, additionalOperations: { COPY: {} } },
+    b: { get: {} },
+    'x-note': { get: {} },
+  };
+  const { tools, warnings } = loadPaths(paths);
+  expect(tools).toHaveLength(1);
+  expect(warnings).toEqual([
+    expect.stringMatching(/^trace \/a is left out\. .*get, head, post/),
+    expect.stringMatching(/^query \/a is left out/),
+    expect.stringMatching(/^POST \/a is left out/),
+    expect.stringMatching(/^COPY \/a is left out/),
+    'GET b is left out. A path must start with "/".',
+  ]);
+  expect(loadPaths(paths, {}, { include: ['GET /a'] }).warnings).toEqual([]);
+  expect(() => loadPaths({ '/a': { trace: {} } })).toThrow('trace /a is left out');
+});
+
+test("P8: a path's own operations count beside those that it refers to", () => {
+  const { tools } = loadPaths({ '/a': { get: {} }, '/b': { $ref: '#/paths/~1a', post: {} } });
+  expect(tools.map(({ id }: any) => id)).toEqual(['get_a', 'get_b', 'post_b']);
+});
+
+test.each([
+  [{}, [{ in: 'Query' }], 'Its "in" must be one of path, query, header, cookie.'],
+  [{}, [{ in: 'body' }], 'Its "in" must be'],
+  [{}, [{}], 'Its "in" must be'],
+  [{}, [{ in: 'path' }], 'The path has no {q}.'],
+  [{ swagger: '2.0', host: 'a.example' }, [{ in: 'form' }], 'cookie, body, formData.'],
+  [
+    { swagger: '2.0', host: 'a.example' },
+    [{ in: 'body', name: 'b' }, { in: 'formData' }],
+    'The body is "b".',
+  ],
+  [{ swagger: '2.0', host: 'a.example' }, [{ in: 'body', name: 'b' }, { in: 'body' }], 'The body is "b".'],
+])('P8: in %j, the last of the parameters %j is warned of', (document, given, cause) => {
+  const parameters = given.map((parameter) => ({ name: 'q', ...parameter }));
+  const { tools, warnings } = loadPaths({ '/a': { post: { parameters } } }, document);
+  expect(tools[0].unavailable).toBeUndefined();
+  expect(warnings).toEqual([expect.stringContaining('post_a is sent without its parameter "q".')]);
+  expect(warnings[0]).toContain(cause);
+});
+
+test('P8: a Cookie header and an unknown style are warned of, and a repeated mistake is counted', () => {
+  const parameters = [
+    { name: 'Cookie', in: 'header' },
+    { name: 'a', in: 'query', style: 'pipedelimited' },
+    { name: 'b', in: 'query', style: 'pipeDelimited' },
+    { name: 'id', in: 'path' },
+  ];
+  expect(loadPaths({ '/{id}': { get: { parameters } } }).warnings).toEqual([
+    expect.stringContaining('without its parameter "Cookie"'),
+    expect.stringContaining('ignores the style of its parameter "a"'),
+  ]);
+  const many = Array.from({ length: 25 }, (_, n) => ({ name: `p${n}` }));
+  expect(loadPaths({ '/a': { get: { parameters: many } } }).warnings.slice(20)).toEqual([
+    'There are 5 more such warnings.',
+  ]);
+});

@@ -1,14 +1,11 @@
-import { hash } from 'node:crypto';
 import {
   decodeStrictly,
   CONNECTOR_FILE,
   connectorSettingsSchema,
   higherTier,
-  asArray,
   errorMessage,
   asObject,
   authAlternatives,
-  normalizeToolName,
   type Bundle,
   type HttpBinding,
   type JsonObject,
@@ -24,64 +21,24 @@ import {
   declareAuthSecrets,
   readConnectorSettings,
 } from '../connector-settings.js';
-import { findDocument, dereference, dereferenceOrEmpty, readDocument, asString } from './document.js';
+import { findDocument, dereferenceOrEmpty, readDocument, asString } from './document.js';
 import { rewriteExtensions } from './extensions.js';
+import { filterNames, listOperations, listParameters, type Entry } from './operations.js';
+import { listParameterWarnings } from './parameter-warnings.js';
 import { buildLayout } from './request-layout.js';
-import { formerNameFromTitle, nameFromTitle, slugify } from './names.js';
+import { formerNameFromTitle, nameFromTitle } from './names.js';
 import { createSecurityReader } from './security.js';
 import { findServer, joinAddress } from './servers.js';
 import { upgradedOperation } from './swagger.js';
 
-const METHODS = ['get', 'head', 'post', 'put', 'patch', 'delete', 'options'];
 const MAX_DESCRIPTION = 1000;
+const MAX_WARNINGS = 20;
 
-interface Entry {
-  id: string;
-  method: string;
-  path: string;
-  item: JsonObject;
-  operation: JsonObject;
-}
-
-/** The names by which `include` and `exclude` know an operation. */
-function filterNames({ id, method, path, operation }: Entry): string[] {
-  const tags = asArray(operation.tags).map((tag) => `tag:${asString(tag)}`);
-  return [id, asString(operation.operationId), `${method} ${path}`, ...tags];
-}
-
-function listOperations(document: JsonObject, warnings: string[]): Entry[] {
-  const taken = new Set<string>();
-  return Object.entries(asObject(document.paths)).flatMap(([path, given]) => {
-    if (!path.startsWith('/')) return [];
-    let item: JsonObject = {};
-    try {
-      item = dereference(document, given);
-    } catch (error) {
-      warnings.push(`${path} is left out. ${errorMessage(error)}`);
-    }
-    return METHODS.filter((method) => item[method]).map((method) => {
-      const operation = asObject(item[method]);
-      const route = `${method} ${path}`;
-      const plain = slugify(asString(operation.operationId), 100) || slugify(route, 100);
-      const id = taken.has(normalizeToolName(plain))
-        ? `${plain}_${hash('sha256', route).slice(0, 8)}`
-        : plain;
-      taken.add(normalizeToolName(id));
-      return { id, method: method.toUpperCase(), path, item, operation };
-    });
-  });
-}
-
-/** The operation as OpenAPI 3 writes it, with the parameters that its path gives it. */
-function normalizeOperation(document: JsonObject, { item, operation }: Entry): JsonObject {
-  const all = [...asArray(item.parameters), ...asArray(operation.parameters)].map((parameter) =>
-    dereference(document, parameter),
-  );
-  const parameters = [
-    ...new Map(all.map((parameter) => [JSON.stringify([parameter.in, parameter.name]), parameter])).values(),
-  ];
-  return document.swagger ? upgradedOperation(document, operation, parameters) : { ...operation, parameters };
-}
+/** A generated document may repeat one mistake in every operation. */
+const capWarnings = (warnings: string[]): string[] =>
+  warnings.length > MAX_WARNINGS
+    ? [...warnings.slice(0, MAX_WARNINGS), `There are ${warnings.length - MAX_WARNINGS} more such warnings.`]
+    : warnings;
 
 function describeOperation({ method, path, operation }: Entry): string {
   const parts = new Set(
@@ -111,16 +68,22 @@ export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: st
   if (decodeStrictly(bundle.get(file) ?? new Uint8Array()) === undefined)
     warnings.push(`${file} is not UTF-8, so some of its characters are lost. Save it as UTF-8.`);
   const all = listOperations(document, warnings);
-  const entries = all.filter((entry) => passesToolFilter(settings, filterNames(entry)));
+  const kept = all.filter((entry) => passesToolFilter(settings, filterNames(entry)));
+  const entries = kept.filter(({ omission }) => !omission);
+  const omissions = kept.flatMap(({ omission }) => omission ?? []);
+  warnings.push(...capWarnings(omissions));
   warnings.push(...listUnmatchedGlobWarnings(settings, all.flatMap(filterNames)));
-  if (entries.length === 0)
+  if (entries.length === 0) {
+    if (omissions[0]) throw badFile(file, `has no operation that can be called. ${omissions[0]}`);
     throw badFile(file, given ? 'has no operation that the filter keeps.' : 'has no operations.');
+  }
   const securityFor = createSecurityReader(
     document,
     name,
     entries.map(({ operation }) => operation),
   );
 
+  const parameterWarnings: string[][] = [];
   const tools = entries.map((entry): Tool & { binding: HttpBinding } => {
     const { id, method, path } = entry;
     const base =
@@ -135,7 +98,10 @@ export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: st
     const tool = { id, description: describeOperation(entry), tier, lane: 'in-process', readOnly } as const;
     const binding = { runtime: 'http', method, url: joinAddress(base, path) } as const;
     try {
-      const operation = normalizeOperation(document, entry);
+      const parameters = listParameters(document, entry);
+      const operation: JsonObject = document.swagger
+        ? upgradedOperation(document, entry.operation, parameters)
+        : { ...entry.operation, parameters };
       const security = settings.auth ? [[{ ...settings.auth, secret: name }]] : securityFor(operation, base);
       const credentialParameters = security
         .flat()
@@ -146,6 +112,7 @@ export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: st
       const sendsBody = method !== 'HEAD' && (method !== 'GET' || 'content' in body);
       const sent = sendsBody ? operation : { ...operation, requestBody: undefined };
       const { layout, inputSchema } = buildLayout(document, entry, sent, credentialParameters);
+      parameterWarnings.push(listParameterWarnings(document, { id, url: binding.url }, parameters));
       return { ...tool, inputSchema, binding: { ...binding, argumentsIn: layout, security } };
     } catch (error) {
       warnings.push(`${id} cannot be called. ${errorMessage(error)}`);
@@ -157,6 +124,7 @@ export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: st
       };
     }
   });
+  warnings.push(...capWarnings(parameterWarnings.flat()));
 
   return {
     name,

@@ -6,7 +6,7 @@ import { Inputs, withDefault } from './inputs.js';
 import { preferredType } from './media-types.js';
 import { inlineSchema, requestSchema } from './schema.js';
 
-const PLACES = ['path', 'query', 'header', 'cookie'];
+export const PLACES = ['path', 'query', 'header', 'cookie'];
 const RESERVED_HEADERS = ['accept', 'authorization', 'content-type', 'content-length', 'cookie', 'host'];
 
 function parameterSchema(document: JsonObject, parameter: JsonObject): JsonObject {
