@@ -42,6 +42,14 @@ async function fetchAll(api: Api, count: number, reply: string) {
   for (const { body } of replies) assert.equal(body.status, 'succeeded', body.output);
 }
 
+async function postToMcp(api: Api, count: number, body: object) {
+  const headers = { accept: 'application/json, text/event-stream', 'mcp-session-id': 'noisy' };
+  await atOnce(count, async () => {
+    const reply = await api.fetch('POST', '/mcp', body, headers);
+    assert(reply.ok, await reply.text());
+  });
+}
+
 const CASES: Record<string, (api: Api) => Promise<unknown>> = {
   async '8 calls of 300 KB against a slow pattern'(api) {
     await policy(api, { tool: 'echo', when: "args.message.matches('[a-z ]{1,1000}[0-9]')", effect: 'deny' });
@@ -73,14 +81,13 @@ const CASES: Record<string, (api: Api) => Promise<unknown>> = {
   },
   async '10 MCP calls and 10 answers, each with 80,000 names'(api) {
     const wide = Object.fromEntries(Array.from({ length: 80_000 }, (_, index) => [`k${index}`, 1]));
-    const headers = { accept: 'application/json, text/event-stream' };
     const params = { name: 'echo', arguments: wide };
-    for (const message of [{ method: 'tools/call', params }, { result: wide }]) {
-      const replies = await atOnce(10, (id) =>
-        api.fetch('POST', '/mcp', { jsonrpc: '2.0', id, ...message }, headers),
-      );
-      for (const reply of replies) assert(reply.ok, await reply.text());
-    }
+    await postToMcp(api, 10, { jsonrpc: '2.0', id: 1, method: 'tools/call', params });
+    await postToMcp(api, 10, { jsonrpc: '2.0', id: 1, result: wide });
+  },
+  async '300 MCP batches of 100 cancellations'(api) {
+    const message = { jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: 1 } };
+    await postToMcp(api, 300, Array(100).fill(message));
   },
   async '30 calls with a secret of 60 KB'(api) {
     const upstream = await startUpstream();

@@ -26,13 +26,11 @@ import { LogLevels } from './log-levels.js';
 import { McpCalls } from './mcp-calls.js';
 import { McpSkills } from './mcp-skills.js';
 import { McpTools } from './mcp-tools.js';
-import { admitMessages } from './message-limits.js';
+import { admitMessages, MAX_BATCH_MESSAGES } from './message-limits.js';
 import { McpResults } from './results.js';
 import type { Serve } from './server.js';
 
 const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
-/** The SDK refuses a longer batch. */
-const MAX_BATCH_MESSAGES = 100;
 
 /** The MCP server. It keeps nothing in memory between requests, so any gateway can answer any of them. */
 @Injectable()

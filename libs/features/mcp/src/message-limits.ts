@@ -1,4 +1,4 @@
-import { runPaced } from '#platform/process';
+import { chargeTenant, runPaced } from '#platform/process';
 import { asObject, hasShortHost, MAX_HOST_CHARS, measureJson, Problem } from '#shared/contracts';
 
 const MAX_ENVELOPE_VALUES = 10_000;
@@ -6,6 +6,10 @@ const MAX_ENVELOPE_VALUES = 10_000;
 const MAX_PROGRESS_TOKEN_CHARS = 1024;
 /** How many times longer the SDK takes over a message than `admitMessages` does. */
 const SDK_WEIGHT = 10;
+/** What a small message in a batch costs. Checking it is too quick to time. */
+const BATCHED_MESSAGE_MS = 0.1;
+/** The SDK refuses a longer batch. */
+export const MAX_BATCH_MESSAGES = 100;
 
 /** What the SDK checks value by value: all but a tool's arguments and a client's answers. */
 function toEnvelope(message: unknown): unknown {
@@ -44,6 +48,8 @@ function listCopiedNames(message: unknown): string[][] {
 /** The SDK's parsing cannot be timed, so this goes over the same parts first and charges the tenant for both. */
 export function admitMessages(tenantId: string, body: unknown): Promise<void> {
   const work = (): void => {
+    if (Array.isArray(body))
+      chargeTenant(tenantId, Math.min(body.length, MAX_BATCH_MESSAGES) * BATCHED_MESSAGE_MS);
     assertQuickToParse(body);
     [body].flat().forEach(listCopiedNames);
   };

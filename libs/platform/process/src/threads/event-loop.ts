@@ -17,6 +17,11 @@ export function eventLoopWaitMs(tenantId: string): number {
   return Math.max(0, (paidUntil.get(tenantId) ?? 0) - performance.now() - BURST_MS / SHARE);
 }
 
+/** Counts time on the event loop against the tenant's share. */
+export function chargeTenant(tenantId: string, ms: number, start = performance.now()): void {
+  paidUntil.set(tenantId, Math.max(start, paidUntil.get(tenantId) ?? 0) + ms / SHARE);
+}
+
 /** Runs synchronous work and counts its time, times `weight`, against the tenant's share. */
 export function runChargedToTenant<Result>(tenantId: string, work: () => Result, weight = 1): Result {
   const start = performance.now();
@@ -24,8 +29,7 @@ export function runChargedToTenant<Result>(tenantId: string, work: () => Result,
     return work();
   } finally {
     const ms = performance.now() - start;
-    if (ms > FREE_MS)
-      paidUntil.set(tenantId, Math.max(start, paidUntil.get(tenantId) ?? 0) + (ms * weight) / SHARE);
+    if (ms > FREE_MS) chargeTenant(tenantId, ms * weight, start);
   }
 }
 
