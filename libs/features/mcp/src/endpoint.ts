@@ -61,6 +61,8 @@ export class McpEndpoint {
     body: unknown,
   ): Promise<void> {
     this.assertOwnOrigin(request);
+    // Loaded first, or the requests that were admitted meanwhile would all be parsed at once.
+    const serve = await this.loadServer();
     await admitMessages(caller.principal.tenantId, body);
     const { method, params } = asObject(body);
     // The session id tells apart the clients that share a key. Only a log level is kept under it.
@@ -69,14 +71,6 @@ export class McpEndpoint {
     const messages = [body].flat();
     if (messages.length <= MAX_BATCH_MESSAGES)
       for (const message of messages) await this.forward(caller, message);
-    const { tools, calls, results, skills, cancellations, hosted, inputs, listChanges, logLevels } = this;
-    this.serve ??= import('./server.js').then(({ startServer }) =>
-      startServer(
-        { tools, calls, results, skills, cancellations, hosted, inputs, listChanges, logLevels },
-        this.lifecycle,
-      ),
-    );
-    const serve = await this.serve;
     if (!Array.isArray(body)) return serve(caller, request, response, body);
     const { tenantId, keyId } = caller.principal;
     const readRights = async (): Promise<unknown> => {
@@ -111,6 +105,17 @@ export class McpEndpoint {
         await changes.return(undefined);
       }
     })();
+  }
+
+  private loadServer(): Promise<Serve> {
+    const { tools, calls, results, skills, cancellations, hosted, inputs, listChanges, logLevels } = this;
+    this.serve ??= import('./server.js').then(({ startServer }) =>
+      startServer(
+        { tools, calls, results, skills, cancellations, hosted, inputs, listChanges, logLevels },
+        this.lifecycle,
+      ),
+    );
+    return this.serve;
   }
 
   private assertOwnOrigin({ headers: { origin } }: IncomingMessage): void {

@@ -4,10 +4,9 @@ import { asObject, hasShortHost, MAX_HOST_CHARS, measureJson, Problem } from '#s
 const MAX_ENVELOPE_VALUES = 10_000;
 /** Each report of progress repeats the token. */
 const MAX_PROGRESS_TOKEN_CHARS = 1024;
-/** How many times longer the SDK takes over a message than `admitMessages` does. */
-const SDK_WEIGHT = 10;
-/** What a small message in a batch costs. Checking it is too quick to time. */
-const BATCHED_MESSAGE_MS = 0.1;
+/** About what the SDK spends on a message of a batch, and on each name or value that it copies or checks. */
+const MESSAGE_MS = 0.1;
+const VALUE_MS = 0.002;
 /** The SDK refuses a longer batch. */
 export const MAX_BATCH_MESSAGES = 100;
 
@@ -18,10 +17,14 @@ function toEnvelope(message: unknown): unknown {
   return method === 'tools/call' ? rest : { ...rest, args };
 }
 
-/** The SDK parses each `uri` and builds an issue for each bad value, in one step, before any handler sees a request. */
-function assertQuickToParse(body: unknown): void {
-  const envelopes = [body].flat().map(toEnvelope);
-  if (measureJson(JSON.stringify(envelopes)).values > MAX_ENVELOPE_VALUES)
+/**
+ * The SDK parses each `uri` and builds an issue for each bad value, in one step, before any handler sees a request.
+ * Returns the number of values that it will check.
+ */
+function checkEnvelopes(messages: unknown[]): number {
+  const envelopes = messages.map(toEnvelope);
+  const { values } = measureJson(JSON.stringify(envelopes));
+  if (values > MAX_ENVELOPE_VALUES)
     throw new Problem(
       'invalid_request',
       `Apart from a tool's arguments, a request may hold ${MAX_ENVELOPE_VALUES} values.`,
@@ -36,22 +39,23 @@ function assertQuickToParse(body: unknown): void {
         `progressToken: may have ${MAX_PROGRESS_TOKEN_CHARS} characters at most.`,
       );
   }
+  return values;
 }
 
-/** The names in the objects that the SDK copies name by name, without checking their values. */
-function listCopiedNames(message: unknown): string[][] {
+/** The SDK copies these objects name by name, without checking their values. */
+function countCopiedNames(message: unknown): number {
   const { params, result } = asObject(message);
   const { arguments: args, inputResponses } = asObject(params);
-  return [message, result, args, inputResponses].map((object) => Object.keys(asObject(object)));
+  return [message, result, args, inputResponses].flatMap((object) => Object.keys(asObject(object))).length;
 }
 
-/** The SDK's parsing cannot be timed, so this goes over the same parts first and charges the tenant for both. */
+/** Checks a request, and charges its tenant beforehand for the SDK's parsing, which cannot be timed. */
 export function admitMessages(tenantId: string, body: unknown): Promise<void> {
-  const work = (): void => {
-    if (Array.isArray(body))
-      chargeTenant(tenantId, Math.min(body.length, MAX_BATCH_MESSAGES) * BATCHED_MESSAGE_MS);
-    assertQuickToParse(body);
-    [body].flat().forEach(listCopiedNames);
-  };
-  return runPaced(tenantId, work, SDK_WEIGHT);
+  return runPaced(tenantId, () => {
+    const messages = [body].flat();
+    let values = checkEnvelopes(messages);
+    for (const message of messages) values += countCopiedNames(message);
+    const batched = Array.isArray(body) ? Math.min(body.length, MAX_BATCH_MESSAGES) : 0;
+    chargeTenant(tenantId, batched * MESSAGE_MS + values * VALUE_MS);
+  });
 }
