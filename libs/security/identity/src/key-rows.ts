@@ -14,7 +14,7 @@ import {
   type Tier,
 } from '#shared/contracts';
 import { Prisma, type ApiKey, type Transaction } from '#platform/database';
-import { mapPaced } from '#platform/process';
+import { mapCharged } from '#platform/process';
 import { trimMakers } from './key-makers.js';
 import { actInRole, toPrincipal } from './principals.js';
 import { coversRights, narrowRights } from './rights.js';
@@ -205,7 +205,7 @@ export async function revokeStrongerChildren(tx: Transaction, parent: ApiKey): P
     (child.expiresAt ?? Infinity) > (parent.expiresAt ?? Infinity) ||
     !coversRights(toKey(parent), toKey(child));
   const ids = (
-    await mapPaced(parent.tenantId, children, (child) => (isStronger(child) ? [child.id] : []))
+    await mapCharged(parent.tenantId, children, (child) => (isStronger(child) ? [child.id] : []))
   ).flat();
   await revokeUnderLock(tx, ids);
   return ids;

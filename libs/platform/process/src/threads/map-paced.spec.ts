@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { mapPaced } from './map-paced.js';
+import { chargeTenant } from './event-loop.js';
+import { mapCharged, mapPaced } from './map-paced.js';
 
 test('other work runs amid many items that are each too quick to count', async () => {
   const numbers = Array.from({ length: 200 }, (_, index) => index);
@@ -12,4 +13,9 @@ test('other work runs amid many items that are each too quick to count', async (
   });
   expect(results).toEqual(numbers.map((number) => -number));
   expect(await doneAtInterruption).toBeLessThan(numbers.length);
+});
+
+test("work under a lock does not wait for its tenant's share", async () => {
+  chargeTenant('over its share', 3_600_000);
+  expect(await mapCharged('over its share', [1, 2], (item) => item * 2)).toEqual([2, 4]);
 });

@@ -1,13 +1,12 @@
-import { runPaced } from './event-loop.js';
+import { setImmediate as nextIteration } from 'node:timers/promises';
+import { runChargedToTenant, runPaced } from './event-loop.js';
 
 const TURN_MS = 10;
 
-/** `runPaced` for each item. Quick items share a turn, since `runPaced` would count none of them alone. */
-export async function mapPaced<Item, Result>(
-  tenantId: string,
+async function mapInTurns<Item, Result>(
   items: readonly Item[],
   work: (item: Item) => Result,
-  weight = 1,
+  runTurn: (turn: () => void) => Promise<void>,
 ): Promise<Result[]> {
   const results: Result[] = [];
   const takeTurn = (): void => {
@@ -15,8 +14,30 @@ export async function mapPaced<Item, Result>(
     do results.push(work(items[results.length] as Item));
     while (results.length < items.length && performance.now() < end);
   };
-  while (results.length < items.length) await runPaced(tenantId, takeTurn, weight);
+  while (results.length < items.length) await runTurn(takeTurn);
   return results;
+}
+
+/** `runPaced` for each item. Quick items share a turn, since `runPaced` would count none of them alone. */
+export function mapPaced<Item, Result>(
+  tenantId: string,
+  items: readonly Item[],
+  work: (item: Item) => Result,
+  weight = 1,
+): Promise<Result[]> {
+  return mapInTurns(items, work, (turn) => runPaced(tenantId, turn, weight));
+}
+
+/** Like `mapPaced`, for a caller that holds a lock. The tenant is charged, but does not wait for its share. */
+export function mapCharged<Item, Result>(
+  tenantId: string,
+  items: readonly Item[],
+  work: (item: Item) => Result,
+): Promise<Result[]> {
+  return mapInTurns(items, work, async (turn) => {
+    await nextIteration();
+    runChargedToTenant(tenantId, turn);
+  });
 }
 
 /** Like `mapPaced`, for items that are costly to produce. It ends early when `visit` returns false. */
