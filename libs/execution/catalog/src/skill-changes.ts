@@ -9,7 +9,7 @@ import {
   type SkillSwitches,
   type SkillVersionInfo,
 } from '#shared/contracts';
-import { Database, type Skill as SkillRow, type Transaction } from '#platform/database';
+import { Database, lockForTenant, type Skill as SkillRow, type Transaction } from '#platform/database';
 import { TenantLimiter } from '#platform/process';
 import { Catalog } from './catalog.js';
 import { assertRoom } from './skill-limits.js';
@@ -188,7 +188,7 @@ export class SkillChanges {
     work: (tx: Transaction) => Promise<Result>,
   ): Promise<Result> {
     const result = await this.database.inTenant(tenantId, async (tx) => {
-      await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('skills'), hashtext(${tenantId}))`;
+      await lockForTenant(tx, 'skills', tenantId);
       return work(tx);
     });
     this.catalog.changed(tenantId);

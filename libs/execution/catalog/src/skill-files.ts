@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Config } from '#platform/config';
-import { Database, type Prisma, type Transaction } from '#platform/database';
+import { Database, lockForTenant, type Prisma, type Transaction } from '#platform/database';
 import { declareNoEvents } from '#platform/events';
 import { ObjectCache, Objects } from '#platform/storage';
 import { KIB, MIB, Problem, type Bundle } from '#shared/contracts';
@@ -143,7 +143,7 @@ export class SkillFiles {
     await declareNoEvents(tx);
     const { count } = await tx.skillVersion.createMany({ data: version, skipDuplicates: true });
     if (count === 0) return;
-    await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('skill bytes'), hashtext(${tenantId}))`;
+    await lockForTenant(tx, 'skill bytes', tenantId);
     const [stored] = await tx.$queryRaw<{ size: number }[]>`
       SELECT sum(size)::float8 AS size FROM (
         SELECT coalesce(object_size, octet_length(content)) + ${ROW_BYTES}::int AS size FROM skill_files
