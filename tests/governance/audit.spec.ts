@@ -48,7 +48,7 @@ test('a filter that can never match is warned of', async () => {
   const list = (query: string) => admin.get(`/v1/audit?${query}`);
   expect(await list('action=key.craeted')).toEqual({ items: [], nextCursor: null, warnings: [warning] });
   expect((await list('actor=key:admin')).warnings).toEqual([expect.stringContaining("a key's id")]);
-  for (const actor of ['sweeper', `key:${admin.tenantId}`])
+  for (const actor of ['sweeper', 'scheduler', `key:${admin.tenantId}`])
     expect(await list(`action=call.timed_out&actor=${actor}`)).toEqual({ items: [], nextCursor: null });
   const env = { SKILLYARD_URL: stack.url, SKILLYARD_KEY: admin.key };
   for (const command of ['list', 'csv'])

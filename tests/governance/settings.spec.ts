@@ -126,6 +126,7 @@ test('P8: so is a misspelled field however it is read, and a text that an argume
     `args.size == 5 || args.note.size() == 5 || 5 == args.note.size() || size(args.note) in [1] || args.labels.a1 == args.note`,
     `args.env in ['prod', 'dev'] && args.force == true && args.note == 'args.x' && args.owner.name.size() > 1`,
     `'team' in args.labels && args.labels.team == 'a' && 'a' + 'b' in args && args.env.upperAscii() == 'PROD'`,
+    `args.note + ':' + args.env == 'app:prod'`,
     `args.labels.exists(key, key.size() > 1) || [args.owner].exists(person, person.name == 'a')`,
   ])
     expect(await check(when)).toEqual([]);

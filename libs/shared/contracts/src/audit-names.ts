@@ -43,6 +43,7 @@ const ACTORS_WITHOUT_KEY = [
   'learning',
   'oauth',
   'operator',
+  'scheduler',
   'sso',
   'sweeper',
   'worker',

@@ -7,7 +7,7 @@ const COMMENT_OR_STRING = /\/\/.*|"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?/g;
 const FIELD = String.raw`(?<![\w.])(?<field>(?:tool|key|person|args)\.\w+|path|user)`;
 /** A field and the literals that it is compared with, in a condition whose literals are replaced by their numbers. */
 const COMPARISONS = [
-  String.raw`${FIELD} ?(?:[=!]=(?! ?\[)|in) ?(?<literals>"\d+"|\[[\d", ]*\])(?! ?[.+[])`,
+  String.raw`(?<!\+ ?)${FIELD} ?(?:[=!]=(?! ?\[)|in) ?(?<literals>"\d+"|\[[\d", ]*\])(?! ?[.+[])`,
   String.raw`(?<![\w+] ?)(?<literals>"\d+") ?[=!]= ?${FIELD}(?!\w| ?[.+[])`,
   String.raw`(?<![\w.])(?<field>path)\.startsWith\( ?(?<literals>"\d+") ?\)`,
 ].map((pattern) => new RegExp(pattern, 'g'));

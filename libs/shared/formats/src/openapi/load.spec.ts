@@ -263,6 +263,11 @@ test('P8: a Cookie header and an unknown style are warned of, and a repeated mis
     expect.stringContaining('without its parameter "Cookie"'),
     expect.stringContaining('ignores the style of its parameter "a"'),
   ]);
+  const signedIn = {
+    components: { securitySchemes: { session: { type: 'apiKey', in: 'cookie', name: 'sid' } } },
+    security: [{ session: [] }],
+  };
+  expect(loadPaths({ '/a': { get: { parameters: [parameters[0]] } } }, signedIn).warnings).toEqual([]);
   const many = Array.from({ length: 25 }, (_, n) => ({ name: `p${n}` }));
   expect(loadPaths({ '/a': { get: { parameters: many } } }).warnings.slice(20)).toEqual([
     'There are 5 more such warnings.',

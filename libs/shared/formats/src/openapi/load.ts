@@ -112,7 +112,9 @@ export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: st
       const sendsBody = method !== 'HEAD' && (method !== 'GET' || 'content' in body);
       const sent = sendsBody ? operation : { ...operation, requestBody: undefined };
       const { layout, inputSchema } = buildLayout(document, entry, sent, credentialParameters);
-      parameterWarnings.push(listParameterWarnings(document, { id, url: binding.url }, parameters));
+      parameterWarnings.push(
+        listParameterWarnings(document, { id, url: binding.url }, parameters, credentialParameters),
+      );
       return { ...tool, inputSchema, binding: { ...binding, argumentsIn: layout, security } };
     } catch (error) {
       warnings.push(`${id} cannot be called. ${errorMessage(error)}`);
